@@ -2,19 +2,31 @@
 
 import io
 import json
+import re
 import runpy
 import tomllib
 from contextlib import chdir, redirect_stdout
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from grader.authoring.blanking import blank
+from grader.blanking import blank, blank_answer, blank_text
 from grader.cells import code_to_run
 from grader.errors import GraderError
 from grader.exercise import Exercise, Program
+from grader.question import Question, label_of
 
 COURSE = Path(__file__).parent / "course"
+
+
+class Cell(NamedTuple):
+    kind: str  # "code", "markdown" or "raw"
+    source: str
+    metadata: dict[str, Any]
+
+    @property
+    def is_code(self) -> bool:
+        return self.kind == "code"
 
 
 class Assignment:
@@ -27,11 +39,21 @@ class Assignment:
                 raise GraderError(f"{path} is missing: an assignment's folder must hold it.")
 
     @cached_property
+    def _declared(self) -> dict[str, Any]:
+        return runpy.run_path(str(self.folder / "exercises.py"))
+
+    @cached_property
     def exercises(self) -> list[Exercise]:
-        declared = runpy.run_path(str(self.folder / "exercises.py"))
-        if not declared.get("EXERCISES"):
+        if not self._declared.get("EXERCISES"):
             raise GraderError(f"{self.folder / 'exercises.py'} must set EXERCISES to a list.")
-        return list(declared["EXERCISES"])
+        return list(self._declared["EXERCISES"])
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        """The written ones, which people mark."""
+        listed = self._declared.get("QUESTIONS", [])
+        # Before it meant this, an exercises.py was free to use the name for its own data.
+        return [each for each in listed if isinstance(each, Question)]
 
     @cached_property
     def owners(self) -> dict[str, str]:
@@ -66,18 +88,49 @@ class Assignment:
         return programs
 
     @cached_property
+    def solved(self) -> list[Cell]:
+        try:
+            return [
+                Cell(cell["cell_type"], _joined(cell["source"]), cell.get("metadata", {}))
+                for cell in json.loads(self.notebook_path.read_bytes())["cells"]
+            ]
+        except (ValueError, KeyError, TypeError) as error:
+            raise GraderError(f"{self.notebook_path} is damaged, or is no notebook.") from error
+
+    @cached_property
+    def handout(self) -> list[Cell]:
+        """The same cells as students get them."""
+        return [Cell(cell.kind, self._blanked(cell), {}) for cell in self.solved]
+
+    def _blanked(self, cell: Cell) -> str:
+        if question := label_of(cell.source):
+            return blank_answer(cell.source, question, cell.is_code)
+        return blank(cell.source, self.owners) if cell.is_code else blank_text(cell.source)
+
+    @cached_property
     def solved_cells(self) -> list[str]:
         """The source of each code cell."""
-        cells = json.loads(self.notebook_path.read_bytes())["cells"]
-        return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+        return [cell.source for cell in self.solved if cell.is_code]
 
     @cached_property
     def handout_cells(self) -> list[str]:
-        return [blank(source, self.owners) for source in self.solved_cells]
+        return [cell.source for cell in self.handout if cell.is_code]
+
+    def unblanked(self) -> list[str]:
+        """The names that students are to define, but whose answers the handout would hold."""
+        code = "\n".join(self.handout_cells)
+
+        def is_blanked(name: str) -> bool:
+            # A definition ends at the next line of code that starts in the first column.
+            pattern = rf"^(?:(?:def|class) {name}\b|{name} *=(?!=)).*(?:\n(?![\w@]).*)*"
+            definitions = re.findall(pattern, code, re.MULTILINE)
+            return bool(definitions) and all("mr.todo(" in each for each in definitions)
+
+        return [name for name in self.owners if not is_blanked(name)]
 
     def namespace(self, program: str = "") -> dict[str, Any]:
         """Run the solved notebook's answers afresh, then `program` on top of them."""
-        sources = [*self.solved_cells, program]
+        sources = [*("" if label_of(cell) else cell for cell in self.solved_cells), program]
         namespace: dict[str, Any] = {"__name__": "__main__"}
         with chdir(self.folder), redirect_stdout(io.StringIO()):
             for code in code_to_run(sources, self.handout_cells, self.owners):
@@ -87,6 +140,10 @@ class Assignment:
     @cached_property
     def reference(self) -> dict[str, Any]:
         return self.namespace()
+
+
+def _joined(source: str | list[str]) -> str:
+    return "".join(source).replace("\r\n", "\n")
 
 
 @cache

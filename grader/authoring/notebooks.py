@@ -4,11 +4,11 @@ import os
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import nbformat
 
 from grader.assignment import Assignment
-from grader.authoring.blanking import blank
 from grader.errors import GraderError
 
 METADATA = {
@@ -21,9 +21,11 @@ REPEATABLE = {"MRLIB_OFFLINE": "1", "TQDM_DISABLE": "1"}
 
 def student_notebook(assignment: Assignment) -> str:
     notebook = nbformat.read(assignment.notebook_path, as_version=4)
-    for cell in notebook.cells:
-        cell.source = blank(cell.source, assignment.owners)
-        cell.metadata = {}
+    for cell, given in zip(notebook.cells, assignment.handout, strict=True):
+        cell.source, cell.metadata = given.source, {}
+        for name in list(cell.get("attachments", {})):
+            if f"attachment:{name}" not in unquote(cell.source):  # a model answer's picture
+                del cell.attachments[name]
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
     return _tidy(notebook, mrlib={"fingerprint": _fingerprint(notebook)})
