@@ -1,15 +1,12 @@
 """The errors that students see, and the small helpers that word them."""
 
+import re
 import reprlib
+import sys
 from collections.abc import Callable
 from functools import partial
 from types import CodeType
 from typing import Any
-
-_BRIEF = reprlib.Repr()
-_BRIEF.maxstring = _BRIEF.maxother = 70
-_BRIEF.maxlist = _BRIEF.maxtuple = 8
-_BRIEF.maxlevel = 4
 
 
 class JobError(Exception):
@@ -42,10 +39,38 @@ class Fault(Exception):
         return f"{self.what} {self.advice}"
 
 
+class _Brief(reprlib.Repr):
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxstring, self.maxother = 70, sys.maxsize
+        self.maxlist = self.maxtuple = 8
+        self.maxlevel = 4
+
+    def repr_instance(self, value: Any, level: int) -> str:
+        return shorten(without_addresses(super().repr_instance(value, level)), 70)
+
+
 def brief(value: Any) -> str:
-    """A repr that fits on a line."""
-    text = _BRIEF.repr(value)
-    return text if len(text) <= 200 else text[:197] + "..."
+    """A repr that fits on a line, and is the same in every run."""
+    return shorten(_Brief().repr(value), 200)
+
+
+def shorten(text: str, room: int) -> str:
+    """The text, or as much of its start as leaves room for three dots.
+
+    >>> shorten("to be or not to be", 11)
+    'to be or...'
+    """
+    return text if len(text) <= room else text[: room - 3] + "..."
+
+
+def without_addresses(text: str) -> str:
+    """Drop the memory addresses from reprs, since they differ from run to run.
+
+    >>> without_addresses(repr(object()))
+    '<object object>'
+    """
+    return re.sub(r" at 0x[0-9a-fA-F]+| id='\d+'(?=>)", "", text)
 
 
 def unwrap(function: Any) -> Any:
