@@ -24,10 +24,10 @@ from mrlib.viz import DrawnTrace
 MILLION, REPEATS = 1_000_000, 3
 PICTURES: dict[str, Callable[[DrawnTrace], str]] = {
     "player": lambda run: run._repr_mimebundle_()["text/html"],
-    "shuffle": lambda run: run.plot_shuffle().as_img(),
-    "sort": lambda run: run.plot_sort().as_img(),
-    "load": lambda run: run.plot_load().as_img(),
-    "timeline": lambda run: run.plot_timeline().as_img(),
+    "shuffle": lambda run: run.plot_shuffle().as_png().as_img(),
+    "sort": lambda run: run.plot_sort().as_png().as_img(),
+    "load": lambda run: run.plot_load().as_png().as_img(),
+    "timeline": lambda run: run.plot_timeline().as_png().as_img(),
 }
 FIRST_PICTURE = """
 import time, mrlib as mr

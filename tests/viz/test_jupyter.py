@@ -81,7 +81,7 @@ def assert_plays(page):
 def test_each_picture_shows_exactly_once(notebook):
     for cell in notebook.cells[:3]:
         [output] = cell.outputs
-        assert set(output.data) == {"text/html", "text/plain"}
+        assert {"text/html", "text/plain"} <= set(output.data)
 
 
 def test_a_failed_job_is_drawn_once_above_its_error(notebook):

@@ -170,10 +170,10 @@ def test_drawing_calls_none_of_the_users_functions(tmp_path):
 
 
 def test_the_users_matplotlib_is_left_alone_and_changes_nothing(runs):
-    plain = runs("words").plot_load().as_img()
+    plain = runs("words").plot_load().as_png().as_img()
     with matplotlib.rc_context({"text.usetex": True, "font.size": 30, "text.color": "red"}):
         before = dict(matplotlib.rcParams), pyplot.get_fignums()
-        assert runs("words").plot_load().as_img() == plain
+        assert runs("words").plot_load().as_png().as_img() == plain
         assert (dict(matplotlib.rcParams), pyplot.get_fignums()) == before
 
 

@@ -22,7 +22,7 @@ run = mr.trace(lambda *pair: pair, lambda *group: group, records)
 assert not {"matplotlib", "pandas", "numpy"} & set(sys.modules)
 print(ascii(run._repr_mimebundle_()))
 for figure in run.plot_shuffle(), run.plot_sort(), run.plot_load(), run.plot_timeline():
-    print(ascii(figure), ascii(figure.as_img()))
+    print(ascii(figure), ascii(figure.as_png().as_img()))
 """
 
 
@@ -44,7 +44,7 @@ def test_no_output_is_large(run):
 def test_a_small_runs_outputs_are_small(runs):
     run = runs("words")
     figures = [run.plot_shuffle(), run.plot_sort(), run.plot_load(), run.plot_timeline()]
-    assert max(map(len, [html_of(run), *(figure.as_img() for figure in figures)])) < 80_000
+    assert max(map(len, [html_of(run), *(figure.as_png().as_img() for figure in figures)])) < 80_000
 
 
 def test_the_sanitiser_masks_images_and_code(runs):

@@ -2,14 +2,12 @@
 
 from itertools import groupby
 
-from mrlib.viz import story
-from mrlib.viz.census import Census
-from mrlib.viz.chips import PairStyle
-from mrlib.viz.labels import cells, clip, counted
-from mrlib.viz.palette import ALARM, INK, MUTED, PAPER, RULE, outline
-from mrlib.viz.picture import Picture
-from mrlib.viz.scene import Group, Partition, sample
-from mrlib.viz.sheet import (
+from mrlib.viz.model import sentences
+from mrlib.viz.model.labels import cells, clip, counted
+from mrlib.viz.model.palette import ALARM, INK, MUTED, PAPER, RULE, outline
+from mrlib.viz.model.scene import Group, Partition, sample
+from mrlib.viz.model.summary import Summary
+from mrlib.viz.plots.canvas import (
     CELL,
     CHIP,
     HEAD,
@@ -17,103 +15,105 @@ from mrlib.viz.sheet import (
     PAD,
     RIGHT,
     ROW,
-    Sheet,
+    Canvas,
     chip_width,
     house_style,
     panel_height,
     stack,
     stack_height,
 )
-from mrlib.viz.shuffle import MOST_PAIRS, plot_shuffle
+from mrlib.viz.plots.chips import PairStyle
+from mrlib.viz.plots.image import Picture
+from mrlib.viz.plots.shuffle import MOST_PAIRS, plot_shuffle
 
 COLUMN_HEADS = 26
 ARRIVED = MARGIN + PAD + 66
 
 
 @house_style
-def plot_sort(census: Census) -> Picture:
-    if not census.trace.reduce_tasks:  # it failed earlier, so show where
-        return plot_shuffle(census)
-    return _Sort(census).draw()
+def plot_sort(summary: Summary) -> Picture:
+    if not summary.trace.reduce_tasks:  # it failed earlier, so show where
+        return plot_shuffle(summary)
+    return _Sort(summary).draw()
 
 
 class _Sort:
-    def __init__(self, census: Census) -> None:
-        self.census = census
-        budget = MOST_PAIRS if census.sent <= MOST_PAIRS else 24
-        self.scene = sample(census, budget, after_combiner=True)
+    def __init__(self, summary: Summary) -> None:
+        self.summary = summary
+        budget = MOST_PAIRS if summary.sent <= MOST_PAIRS else 24
+        self.scene = sample(summary, budget, after_combiner=True)
         pairs = [pair for partition in self.scene.partitions for pair in partition.arrived]
-        self.style = PairStyle.fitting(census, pairs, 21)
+        self.style = PairStyle.fitting(summary, pairs, 21)
         gap = max(56, 290 - self.style.width * 1.35)
         self.sorted_x = ARRIVED + self.style.width + gap
         self.grouped_x = self.sorted_x + max(self.style.width + gap * 0.55, 130)
 
     def draw(self) -> Picture:
-        census, partitions = self.census, self.scene.partitions
+        summary, partitions = self.summary, self.scene.partitions
         heights = [panel_height(len(partition.arrived)) for partition in partitions]
         title = (
-            f"Sorting brings equal keys together: {counted(census.sent, 'pair')} "
-            f"{'makes' if census.sent == 1 else 'make'} {counted(census.keys, 'group')}"
+            f"Sorting brings equal keys together: {counted(summary.sent, 'pair')} "
+            f"{'makes' if summary.sent == 1 else 'make'} {counted(summary.keys, 'group')}"
         )
-        if census.sent == census.keys:
-            title = f"No key is repeated: {counted(census.keys, 'group')}, with one value each"
-        alarm = story.failure(census)
-        if census.last_step == "sort":
+        if summary.sent == summary.keys:
+            title = f"No key is repeated: {counted(summary.keys, 'group')}, with one value each"
+        alarm = sentences.failure(summary)
+        if summary.last_step == "sort":
             title, alarm = alarm.removesuffix("."), ""
-        self.sheet = Sheet(
-            title if census.sent else "No pairs arrive, so there is nothing to sort",
+        self.canvas = Canvas(
+            title if summary.sent else "No pairs arrive, so there is nothing to sort",
             "Each partition sorts by itself. A key's values keep the order in which they arrived.",
             COLUMN_HEADS + stack_height(heights),
             self.scene.omissions("shuffled pair", "partition"),
             alarm,
         )
-        self.sheet.text(ARRIVED, 8, "As they arrived", colour=MUTED, bold=True)
-        self.sheet.text(self.sorted_x, 8, "Sorted by key", colour=MUTED, bold=True)
-        self.sheet.text(self.grouped_x, 8, "Grouped for the reducer", colour=MUTED, bold=True)
+        self.canvas.text(ARRIVED, 8, "As they arrived", colour=MUTED, bold=True)
+        self.canvas.text(self.sorted_x, 8, "Sorted by key", colour=MUTED, bold=True)
+        self.canvas.text(self.grouped_x, 8, "Grouped for the reducer", colour=MUTED, bold=True)
         for partition, top, height in zip(partitions, stack(heights), heights, strict=True):
             self._partition(partition, COLUMN_HEADS + top, height)
-        return self.sheet.finish()
+        return self.canvas.finish()
 
     def _partition(self, partition: Partition, top: float, height: float) -> None:
-        sheet, style, task = self.sheet, self.style, partition.task
-        load = counted(self.census.loads[partition.number], "pair")
+        canvas, style, task = self.canvas, self.style, partition.task
+        load = counted(self.summary.loads[partition.number], "pair")
         tally = f"{load}, {counted(len(task.groups), 'key')}" if task.groups else load
         name = f"Partition {partition.number}"
-        sheet.panel(MARGIN, top, RIGHT - MARGIN, height, name, tally, task.failure)
+        canvas.panel(MARGIN, top, RIGHT - MARGIN, height, name, tally, task.failure)
         first = top + HEAD + CHIP / 2
         before = {pair: first + row * ROW for row, pair in enumerate(partition.arrived)}
         after = {pair: first + row * ROW for row, pair in enumerate(partition.in_order)}
         for number, pairs in groupby(before, lambda pair: pair.task):
             self._sender(number, [before[pair] for pair in pairs])
         for pair, y in before.items():
-            style.draw(sheet, ARRIVED, y, pair)
+            style.draw(canvas, ARRIVED, y, pair)
         for pair, y in after.items():
             start = (ARRIVED + style.width, before[pair])
-            sheet.curve(start, (self.sorted_x, y), self.census.colour(pair.key))
-            style.draw(sheet, self.sorted_x, y, pair)
+            canvas.curve(start, (self.sorted_x, y), self.summary.colour(pair.key))
+            style.draw(canvas, self.sorted_x, y, pair)
         for group in partition.groups:
             if group.parents:
                 self._group(group, [after[pair] for pair in group.parents])
         if task.failure and task.failure.phase == "sort":
-            sheet.text(self.sorted_x, first, "✕ These keys can't be put in order.", colour=ALARM)
+            canvas.text(self.sorted_x, first, "✕ These keys can't be put in order.", colour=ALARM)
 
     def _sender(self, number: int, levels: list[float]) -> None:
         height = levels[-1] - levels[0] + CHIP
-        self.sheet.box(ARRIVED - 9, levels[0] - CHIP / 2, 3, height, RULE)
+        self.canvas.box(ARRIVED - 9, levels[0] - CHIP / 2, 3, height, RULE)
         middle = (levels[0] + levels[-1]) / 2
-        self.sheet.text(ARRIVED - 15, middle, f"map {number}", 12, MUTED, align="right", room=56)
+        self.canvas.text(ARRIVED - 15, middle, f"map {number}", 12, MUTED, align="right", room=56)
 
     def _group(self, group: Group, levels: list[float]) -> None:
-        sheet, style, colour = self.sheet, self.style, self.census.colour(group.key)
+        canvas, style, colour = self.canvas, self.style, self.summary.colour(group.key)
         y = (levels[0] + levels[-1]) / 2
         for level in levels:
-            sheet.curve((self.sorted_x + style.width, level), (self.grouped_x, y), colour, 1.4)
+            canvas.curve((self.sorted_x + style.width, level), (self.grouped_x, y), colour, 1.4)
         x = self.grouped_x + style.key_width
         room, failed = int((RIGHT - PAD - x - 14) / CELL), group.state == "failed"
         lines = self._values(group, room, min(len(levels), 3))
         height = CHIP + (len(lines) - 1) * 18
         width = style.key_width + chip_width(lines)
-        sheet.box(
+        canvas.box(
             self.grouped_x,
             y - height / 2,
             width,
@@ -121,10 +121,10 @@ class _Sort:
             PAPER,
             ALARM if failed else outline(colour),
         )
-        style.draw_key(sheet, self.grouped_x, y, group.key, height)
+        style.draw_key(canvas, self.grouped_x, y, group.key, height)
         for number, line in enumerate(lines):
             level = y + (number - (len(lines) - 1) / 2) * 18
-            sheet.code(x + 7, level, line, ALARM if failed else INK)
+            canvas.code(x + 7, level, line, ALARM if failed else INK)
 
     def _values(self, group: Group, room: int, most_lines: int) -> list[str]:
         """As many of the list's first values as fit, and then how many there are."""

@@ -7,8 +7,8 @@ from typing import Any
 
 from mrlib.job import Pair
 from mrlib.tracing import MapTask, ReduceTask
-from mrlib.viz.census import Census, count_keys
-from mrlib.viz.labels import counted
+from mrlib.viz.model.labels import counted
+from mrlib.viz.model.summary import Summary, count_keys
 
 MOST_RECORDS = 24
 SAMPLED_TASKS = 4
@@ -61,17 +61,17 @@ class Partition:
 
 @dataclass
 class Scene:
-    census: Census
+    summary: Summary
     mappings: list[Mapping]
     partitions: list[Partition]
 
     def omissions(self, *nouns: str) -> str:
         """A sentence that owns up to what is left out, of the kinds of thing named."""
-        census, trace = self.census, self.census.trace
+        summary, trace = self.summary, self.summary.trace
         tallies = {
-            "record": (sum(len(each.records) for each in self.mappings), census.records),
-            "pair": (sum(len(each.pairs) for each in self.mappings), census.pairs),
-            "shuffled pair": (sum(len(each.arrived) for each in self.partitions), census.sent),
+            "record": (sum(len(each.records) for each in self.mappings), summary.records),
+            "pair": (sum(len(each.pairs) for each in self.mappings), summary.pairs),
+            "shuffled pair": (sum(len(each.arrived) for each in self.partitions), summary.sent),
             "map task": (len(self.mappings), len(trace.map_tasks)),
             "partition": (len(self.partitions), len(trace.reduce_tasks)),
         }
@@ -86,36 +86,36 @@ class Scene:
         return f"A sample: {', '.join(parts)}{chosen}. Counts are for the whole run."
 
 
-def sample(census: Census, budget: int, after_combiner: bool = False) -> Scene:
+def sample(summary: Summary, budget: int, after_combiner: bool = False) -> Scene:
     """A scene of about `budget` pairs at most, counted as emitted or as they leave the combiner."""
-    tasks = {number: census.trace.map_tasks[number] for number in census.map_numbers}
+    tasks = {number: summary.trace.map_tasks[number] for number in summary.map_numbers}
     pairs = {number: task.sent if after_combiner else task.pairs for number, task in tasks.items()}
     if sum(map(len, pairs.values())) > budget:  # fewer tasks leave room for more keys
         ranked = sorted(tasks, key=lambda number: (not tasks[number].failure, not pairs[number]))
         tasks = {number: tasks[number] for number in sorted(ranked[:SAMPLED_TASKS])}
-    keys, quota = _share_out(census, [pairs[number] for number in tasks], budget)
+    keys, quota = _share_out(summary, [pairs[number] for number in tasks], budget)
     # Among sampled pairs, a record with none beside it would seem to have emitted none.
-    every_record = census.records <= min(budget, MOST_RECORDS) and census.pairs <= budget
+    every_record = summary.records <= min(budget, MOST_RECORDS) and summary.pairs <= budget
     mappings = [
-        _mapping(census, number, task, dict.fromkeys(keys, quota), every_record)
+        _mapping(summary, number, task, dict.fromkeys(keys, quota), every_record)
         for number, task in tasks.items()
     ]
-    most_outputs = budget if len(census.trace.output) <= budget // 2 else OUTPUTS_PER_KEY
+    most_outputs = budget if len(summary.trace.output) <= budget // 2 else OUTPUTS_PER_KEY
     partitions = [
-        _partition(number, census.trace.reduce_tasks[number], mappings, set(keys), most_outputs)
-        for number in census.partition_numbers
+        _partition(number, summary.trace.reduce_tasks[number], mappings, set(keys), most_outputs)
+        for number in summary.partition_numbers
     ]
-    return Scene(census, mappings, partitions)
+    return Scene(summary, mappings, partitions)
 
 
-def _share_out(census: Census, pairs: list[list[Pair]], budget: int) -> tuple[list[Any], int]:
+def _share_out(summary: Summary, pairs: list[list[Pair]], budget: int) -> tuple[list[Any], int]:
     """The keys to show, and how many pairs of each to take from each map task."""
     if sum(map(len, pairs)) <= budget:
-        return census.featured, budget
+        return summary.featured, budget
     counts = [count for count in map(count_keys, pairs) if count]
-    quota = ceil(budget / (min(len(census.emitted), 6) * len(counts)))
-    keys, spent = census.failed_keys()[:1], 0
-    for key in census.featured:
+    quota = ceil(budget / (min(len(summary.emitted), 6) * len(counts)))
+    keys, spent = summary.failed_keys()[:1], 0
+    for key in summary.featured:
         spent += sum(min(quota, count[key]) for count in counts)
         if keys and (spent > budget or len(keys) >= budget // 2):
             break
@@ -139,7 +139,7 @@ def _earliest(pairs: list[Pair], quotas: dict[Any, int]) -> list[int]:
 
 
 def _mapping(
-    census: Census, number: int, task: MapTask, quotas: dict[Any, int], every_record: bool
+    summary: Summary, number: int, task: MapTask, quotas: dict[Any, int], every_record: bool
 ) -> Mapping:
     source = {at: bisect_right(task.ends, at) for at in _earliest(task.pairs, quotas)}
     mapped = len(task.ends)  # all of them, unless the mapper failed on the next
@@ -152,7 +152,7 @@ def _mapping(
     for position, at in source.items():
         emitted[records[at]].append(Item(*task.pairs[position], parents=[records[at]]))
     sent = pairs = [pair for group in emitted.values() for pair in group]
-    if census.trace.has_combiner:
+    if summary.trace.has_combiner:
         sent = [
             Item(key, value, [pair for pair in pairs if pair.key in {key}])
             for key, value in map(task.sent.__getitem__, _earliest(task.sent, quotas))

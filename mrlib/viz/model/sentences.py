@@ -1,20 +1,20 @@
 """A sentence for each step of a run, about its own data."""
 
 from mrlib.tracing import MapTask
-from mrlib.viz.census import STEPS, Census
-from mrlib.viz.labels import clip, counted, fields, literal, percent
+from mrlib.viz.model.labels import clip, counted, fields, literal, percent
+from mrlib.viz.model.summary import STEPS, Summary
 
 
-def sentences(census: Census) -> list[str]:
+def sentences(summary: Summary) -> list[str]:
     """One for each step that the run reached."""
     tellers = [_split, _map, _combine, _shuffle, _sort, _group, _reduce]
-    told = [tell(census) for tell in tellers[: STEPS.index(census.last_step)]]
-    return [*told, failure(census) or _reduce(census)]
+    told = [tell(summary) for tell in tellers[: STEPS.index(summary.last_step)]]
+    return [*told, failure(summary) or _reduce(summary)]
 
 
-def failure(census: Census) -> str:
+def failure(summary: Summary) -> str:
     """Where the run stopped, if it did."""
-    trace = census.trace
+    trace = summary.trace
     if trace.failure is None:
         return ""
     phase, number, _ = trace.failure
@@ -26,7 +26,7 @@ def failure(census: Census) -> str:
         return f"The mapper failed in map task {number}, on the record ({record})."
     if phase == "reduce":
         partition = trace.reduce_tasks[number]
-        key = census.name(partition.keys[len(partition.ends)])
+        key = summary.name(partition.keys[len(partition.ends)])
         return f"The reducer failed in partition {number}, on the key {key}."
     return {
         "combine": f"The combiner failed in map task {number}.",
@@ -43,11 +43,11 @@ def _spread(sizes: list[int]) -> str:
     return ", ".join(f"{size:,}" for size in sizes[:-1]) + f" and {sizes[-1]:,}"
 
 
-def _split(census: Census) -> str:
-    sizes = [len(task.records) for task in census.trace.map_tasks]
-    if not census.records:
+def _split(summary: Summary) -> str:
+    sizes = [len(task.records) for task in summary.trace.map_tasks]
+    if not summary.records:
         return "There are no records, so every split is empty."
-    records = counted(census.records, "record")
+    records = counted(summary.records, "record")
     if len(sizes) == 1:
         return f"The input, {records}, stays in one split, for a single map task."
     return (
@@ -56,46 +56,48 @@ def _split(census: Census) -> str:
     )
 
 
-def _map(census: Census) -> str:
-    calls = f"The mapper is called {counted(census.records, 'time')}, once per record"
-    if not census.records:
+def _map(summary: Summary) -> str:
+    calls = f"The mapper is called {counted(summary.records, 'time')}, once per record"
+    if not summary.records:
         return "The mapper is never called."
-    if not census.pairs:
+    if not summary.pairs:
         return f"{calls}, and emits nothing."
-    first = next(task.pairs[0] for task in census.trace.map_tasks if task.pairs)
-    pairs, keys = counted(census.pairs, "pair"), counted(len(census.emitted), "key")
+    first = next(task.pairs[0] for task in summary.trace.map_tasks if task.pairs)
+    pairs, keys = counted(summary.pairs, "pair"), counted(len(summary.emitted), "key")
     return f"{calls}, and emits {pairs} under {keys}. The first is {literal(first, 40)}."
 
 
-def _combine(census: Census) -> str:
-    pairs = counted(census.pairs, "pair")
-    if not census.trace.has_combiner:
+def _combine(summary: Summary) -> str:
+    pairs = counted(summary.pairs, "pair")
+    if not summary.trace.has_combiner:
         return f"This job has no combiner, so the map tasks send what they emitted: {pairs}."
-    if census.sent >= census.pairs:
-        sent = counted(census.sent, "pair")
+    if summary.sent >= summary.pairs:
+        sent = counted(summary.sent, "pair")
         return f"The combiner saves nothing here: the map tasks emitted {pairs}, and send {sent}."
     return (
         f"Inside each map task, the combiner merges pairs that share a key: {pairs} become "
-        f"{census.sent:,}, so {percent(census.pairs - census.sent, census.pairs)} fewer travel."
+        f"{summary.sent:,}, so {percent(summary.pairs - summary.sent, summary.pairs)} fewer travel."
     )
 
 
-def _shuffle(census: Census) -> str:
-    if not census.sent:
+def _shuffle(summary: Summary) -> str:
+    if not summary.sent:
         return "There are no pairs to send, so every partition stays empty."
-    if len(census.loads) == 1:
-        return f"There is one partition, so it receives everything: {counted(census.sent, 'pair')}."
+    if len(summary.loads) == 1:
+        return (
+            f"There is one partition, so it receives all: {counted(summary.sent, 'pair')}."
+        )
     return (
-        f"Each pair travels to the partition that its key decides. {meeting(census)}. "
-        f"The {len(census.loads):,} partitions receive {_spread(census.loads)}."
+        f"Each pair travels to the partition that its key decides. {meeting(summary)}. "
+        f"The {len(summary.loads):,} partitions receive {_spread(summary.loads)}."
     )
 
 
-def meeting(census: Census) -> str:
+def meeting(summary: Summary) -> str:
     """Where the commonest key's pairs end up. At least one pair must have been sent."""
-    key = census.busiest
-    count, name, partition = census.received(key), census.name(key), census.partition_of(key)
-    if sum(key in task.groups for task in census.trace.reduce_tasks) > 1:
+    key = summary.busiest
+    count, name, partition = summary.received(key), summary.name(key), summary.partition_of(key)
+    if sum(key in task.groups for task in summary.trace.reduce_tasks) > 1:
         return f"The partitioner scatters the pairs of {name} over several partitions"
     if count == 1:
         return f"The one pair with the key {name} goes to partition {partition}"
@@ -103,35 +105,35 @@ def meeting(census: Census) -> str:
     return f"{quantity} pairs with the key {name} meet in partition {partition}"
 
 
-def _sort(census: Census) -> str:
-    tasks = census.trace.reduce_tasks
+def _sort(summary: Summary) -> str:
+    tasks = summary.trace.reduce_tasks
     number = max(range(len(tasks)), key=lambda number: len(tasks[number].keys))
     keys = tasks[number].keys
     if len(keys) < 2:
         return "No partition has more than one key, so sorting moves nothing."
     return (
         "Each partition sorts its pairs by key, which brings equal keys together. "
-        f"Partition {number} now runs from {census.name(keys[0])} to {census.name(keys[-1])}."
+        f"Partition {number} now runs from {summary.name(keys[0])} to {summary.name(keys[-1])}."
     )
 
 
-def _group(census: Census) -> str:
-    if not census.sent:
+def _group(summary: Summary) -> str:
+    if not summary.sent:
         return "There are no keys, so there are no groups."
-    key = census.busiest
-    values = census.trace.reduce_tasks[census.partition_of(key) or 0].groups[key]
+    key = summary.busiest
+    values = summary.trace.reduce_tasks[summary.partition_of(key) or 0].groups[key]
     return (
-        f"Each key's values are gathered into one list, making {counted(census.keys, 'group')}. "
-        f"The key {census.name(key)} has {counted(len(values), 'value')}: "
+        f"Each key's values are gathered into one list, making {counted(summary.keys, 'group')}. "
+        f"The key {summary.name(key)} has {counted(len(values), 'value')}: "
         f"{literal(values, 40)}."
     )
 
 
-def _reduce(census: Census) -> str:
-    if not census.keys:
+def _reduce(summary: Summary) -> str:
+    if not summary.keys:
         return "The reducer is never called, and the output is an empty list."
-    output = census.trace.output
-    calls = f"The reducer is called {counted(census.keys, 'time')}, once per key, and emits"
+    output = summary.trace.output
+    calls = f"The reducer is called {counted(summary.keys, 'time')}, once per key, and emits"
     if not output:
         return f"{calls} nothing."
     return (
@@ -140,20 +142,20 @@ def _reduce(census: Census) -> str:
     )
 
 
-def traffic(census: Census) -> str:
+def traffic(summary: Summary) -> str:
     """The whole shuffle in a line."""
-    trace = census.trace
-    combined = f", combined from {census.pairs:,}," if trace.has_combiner and census.pairs else ""
+    trace = summary.trace
+    combined = f", combined from {summary.pairs:,}," if trace.has_combiner and summary.pairs else ""
     return (
-        f"The shuffle carries {counted(census.sent, 'pair')}{combined} from "
+        f"The shuffle carries {counted(summary.sent, 'pair')}{combined} from "
         f"{counted(len(trace.map_tasks), 'map task')} to {counted(trace.partitions, 'partition')}."
     )
 
 
-def tally(census: Census, task: MapTask) -> str:
+def tally(summary: Summary, task: MapTask) -> str:
     """What one map task took in and gave out."""
     if not task.records:
         return "no records"
     text = f"{counted(len(task.records), 'record')} → {counted(len(task.pairs), 'pair')}"
-    combined = census.trace.has_combiner and task.pairs and not task.failure
+    combined = summary.trace.has_combiner and task.pairs and not task.failure
     return f"{text} → {len(task.sent):,} sent" if combined else text

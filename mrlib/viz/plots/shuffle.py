@@ -1,14 +1,12 @@
 """The shuffle, pair by pair: from each map task to the partition that the key decides."""
 
-from mrlib.viz import fonts, story
-from mrlib.viz.census import MOST_TASKS, Census
-from mrlib.viz.chips import PairStyle
-from mrlib.viz.flows import plot_flows
-from mrlib.viz.labels import counted, fields, wrap
-from mrlib.viz.palette import ALARM, INK, MUTED, PAPER, RULE
-from mrlib.viz.picture import Picture
-from mrlib.viz.scene import Item, Mapping, Partition, sample
-from mrlib.viz.sheet import (
+from mrlib.viz.model import sentences
+from mrlib.viz.model.labels import counted, fields, wrap
+from mrlib.viz.model.palette import ALARM, INK, MUTED, PAPER, RULE
+from mrlib.viz.model.scene import Item, Mapping, Partition, sample
+from mrlib.viz.model.summary import MOST_TASKS, Summary
+from mrlib.viz.plots import fonts
+from mrlib.viz.plots.canvas import (
     CELL,
     CHIP,
     HEAD,
@@ -16,40 +14,43 @@ from mrlib.viz.sheet import (
     PAD,
     RIGHT,
     ROW,
+    Canvas,
     Point,
-    Sheet,
     chip_width,
     house_style,
     panel_height,
     stack,
     stack_height,
 )
+from mrlib.viz.plots.chips import PairStyle
+from mrlib.viz.plots.flows import plot_flows
+from mrlib.viz.plots.image import Picture
 
 MOST_PAIRS = 40
 LINK = 56  # between a pair and what the combiner made of it
 
 
 @house_style
-def plot_shuffle(census: Census, most_pairs: int = MOST_PAIRS) -> Picture:
-    trace = census.trace
+def plot_shuffle(summary: Summary, most_pairs: int = MOST_PAIRS) -> Picture:
+    trace = summary.trace
     shuffled = bool(trace.reduce_tasks)
     crowded = max(len(trace.map_tasks), trace.partitions) > MOST_TASKS
-    if shuffled and census.sent and (census.sent > most_pairs or crowded):
-        return plot_flows(census)
-    return _Shuffle(census).draw()
+    if shuffled and summary.sent and (summary.sent > most_pairs or crowded):
+        return plot_flows(summary)
+    return _Shuffle(summary).draw()
 
 
 class _Shuffle:
     """Beside the pairs stand their records or, with a combiner, the pairs that it merged."""
 
-    def __init__(self, census: Census) -> None:
-        self.census = census
-        self.shuffled = bool(census.trace.reduce_tasks)
-        self.combined = census.trace.has_combiner and census.reached("shuffle")
-        self.scene = sample(census, MOST_PAIRS if self.shuffled else 18, self.combined)
-        self.merges = self.combined and census.pairs <= MOST_PAIRS
+    def __init__(self, summary: Summary) -> None:
+        self.summary = summary
+        self.shuffled = bool(summary.trace.reduce_tasks)
+        self.combined = summary.trace.has_combiner and summary.reached("shuffle")
+        self.scene = sample(summary, MOST_PAIRS if self.shuffled else 18, self.combined)
+        self.merges = self.combined and summary.pairs <= MOST_PAIRS
         pairs = [pair for each in self.scene.mappings for pair in each.pairs + each.sent]
-        self.style = PairStyle.fitting(census, pairs, 20 if self.merges else 27)
+        self.style = PairStyle.fitting(summary, pairs, 20 if self.merges else 27)
         self.places: dict[Item, Point] = {}  # where each pair leaves its map task
         self.right_width = max(self.style.width + 2 * PAD, 170)
         records = [fields(record.value) for each in self.scene.mappings for record in each.records]
@@ -69,27 +70,27 @@ class _Shuffle:
         left = [panel_height(self._rows(mapping)) for mapping in scene.mappings]
         right = [panel_height(len(partition.arrived)) for partition in scene.partitions]
         height = max(stack_height(left), stack_height(right))
-        self.sheet = self._sheet(height)
+        self.canvas = self._canvas(height)
         for mapping, top, tall in zip(scene.mappings, stack(left, height), left, strict=True):
             self._map_task(mapping, top, tall)
         for partition, top, tall in zip(scene.partitions, stack(right, height), right, strict=True):
             self._partition(partition, top, tall)
         if not self.shuffled:
-            self.sheet.panel(RIGHT - 170, 0, 170, height, "Partitions", "", failed=False)
-            self.sheet.text(
+            self.canvas.panel(RIGHT - 170, 0, 170, height, "Partitions", "", failed=False)
+            self.canvas.text(
                 RIGHT - 85, max(height / 2, 46), "never reached", 13, MUTED, align="center"
             )
-        return self.sheet.finish()
+        return self.canvas.finish()
 
-    def _sheet(self, height: float) -> Sheet:
-        census, failure = self.census, story.failure(self.census)
+    def _canvas(self, height: float) -> Canvas:
+        summary, failure = self.summary, sentences.failure(self.summary)
         all_sent = self.combined and self.shuffled
         note = "" if all_sent else self.scene.omissions("record", "pair", "map task")
         if not self.shuffled:
             lead = "The job stopped before any pair was sent. This is how far each map task got."
-            return Sheet(failure.removesuffix("."), lead, height, note)
-        title = story.meeting(census) if census.sent else "No pairs reach the shuffle"
-        return Sheet(title, story.traffic(census), height, note, failure)
+            return Canvas(failure.removesuffix("."), lead, height, note)
+        title = sentences.meeting(summary) if summary.sent else "No pairs reach the shuffle"
+        return Canvas(title, sentences.traffic(summary), height, note, failure)
 
     def _rows(self, mapping: Mapping) -> int:
         if self.combined:
@@ -97,8 +98,8 @@ class _Shuffle:
         return sum(max(1, len(pairs)) for pairs in mapping.records.values())
 
     def _map_task(self, mapping: Mapping, top: float, height: float) -> None:
-        name, tally = f"Map task {mapping.number}", story.tally(self.census, mapping.task)
-        self.sheet.panel(MARGIN, top, self.left_width, height, name, tally, mapping.task.failure)
+        name, tally = f"Map task {mapping.number}", sentences.tally(self.summary, mapping.task)
+        self.canvas.panel(MARGIN, top, self.left_width, height, name, tally, mapping.task.failure)
         x, y = MARGIN + self.left_width - PAD - self.style.width, top + HEAD + CHIP / 2
         if self.combined:
             self._combined_pairs(mapping, x, y)
@@ -108,7 +109,7 @@ class _Shuffle:
             middle = y + (rows - 1) * ROW / 2
             self._record(record, middle, x - MARGIN - PAD - self.fan, rows)
             for row, pair in enumerate(pairs):
-                self.sheet.curve((x - self.fan, middle), (x, y + row * ROW), RULE, 1.2)
+                self.canvas.curve((x - self.fan, middle), (x, y + row * ROW), RULE, 1.2)
                 self._leaving(pair, x, y + row * ROW)
             y += rows * ROW
 
@@ -118,31 +119,31 @@ class _Shuffle:
         lines = wrap(text, int((width - 14) / CELL), min(rows, 5))
         x, extra = MARGIN + PAD, (len(lines) - 1) * 18 + 4 * (rows > 1)
         edge = ALARM if failed else RULE
-        self.sheet.box(x, y - (CHIP + extra) / 2, width, CHIP + extra, PAPER, edge)
+        self.canvas.box(x, y - (CHIP + extra) / 2, width, CHIP + extra, PAPER, edge)
         colour = {"": INK, "failed": ALARM, "unreached": MUTED}[record.state]
         for number, line in enumerate(lines):
-            self.sheet.code(x + 7, y + (number - (len(lines) - 1) / 2) * 18, line, colour)
+            self.canvas.code(x + 7, y + (number - (len(lines) - 1) / 2) * 18, line, colour)
 
     def _combined_pairs(self, mapping: Mapping, x: float, y: float) -> None:
         rows = {pair: y + row * ROW for row, pair in enumerate(mapping.pairs) if self.merges}
         for pair, level in rows.items():
-            self.style.draw(self.sheet, MARGIN + PAD, level, pair)
+            self.style.draw(self.canvas, MARGIN + PAD, level, pair)
         y += (self._rows(mapping) - len(mapping.sent)) * ROW / 2
         for row, pair in enumerate(mapping.sent):
             self._leaving(pair, x, y + row * ROW)
             for parent in pair.parents if self.merges else ():
                 start = (MARGIN + PAD + self.style.width, rows[parent])
-                self.sheet.curve(start, (x, y + row * ROW), self.census.colour(pair.key), 1.4)
+                self.canvas.curve(start, (x, y + row * ROW), self.summary.colour(pair.key), 1.4)
 
     def _leaving(self, pair: Item, x: float, y: float) -> None:
-        self.style.draw(self.sheet, x, y, pair)
+        self.style.draw(self.canvas, x, y, pair)
         self.places[pair] = (x + self.style.width, y)
 
     def _partition(self, partition: Partition, top: float, height: float) -> None:
         x, tally = RIGHT - self.right_width, counted(len(partition.arrived), "pair")
         name = f"Partition {partition.number}"
-        self.sheet.panel(x, top, self.right_width, height, name, tally, partition.task.failure)
+        self.canvas.panel(x, top, self.right_width, height, name, tally, partition.task.failure)
         for row, pair in enumerate(partition.arrived):
-            y, colour = top + HEAD + CHIP / 2 + row * ROW, self.census.colour(pair.key)
-            self.sheet.arrow(self.places[pair.parents[0]], (x + PAD - 1, y), colour, 2.2)
-            self.style.draw(self.sheet, x + PAD, y, pair)
+            y, colour = top + HEAD + CHIP / 2 + row * ROW, self.summary.colour(pair.key)
+            self.canvas.arrow(self.places[pair.parents[0]], (x + PAD - 1, y), colour, 2.2)
+            self.style.draw(self.canvas, x + PAD, y, pair)

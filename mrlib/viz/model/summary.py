@@ -10,8 +10,8 @@ from typing import Any
 
 from mrlib.job import Pair
 from mrlib.tracing import Trace
-from mrlib.viz.labels import bare, clip, literal, symbol_of
-from mrlib.viz.palette import KEY_COLOURS, OTHER
+from mrlib.viz.model.labels import bare, clip, literal, symbol_of
+from mrlib.viz.model.palette import KEY_COLOURS, OTHER
 
 STEPS = ["split", "map", "combine", "shuffle", "sort", "group", "reduce"]
 MOST_TASKS = 8  # of each kind, in one picture
@@ -29,7 +29,7 @@ def _choose(tasks: list[Any], weights: list[Any]) -> list[int]:
     return sorted(nlargest(MOST_TASKS, range(len(tasks)), key=ranks.__getitem__))
 
 
-class Census:
+class Summary:
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         maps, reduces = trace.map_tasks, trace.reduce_tasks

@@ -11,10 +11,10 @@ from matplotlib.collections import PathCollection
 from matplotlib.path import Path
 from matplotlib.text import Text
 
-from mrlib.viz import fonts
-from mrlib.viz.labels import cells, wrap
-from mrlib.viz.palette import ALARM, INK, MUTED, PANEL, PAPER, RULE, ink_on, outline
-from mrlib.viz.picture import Picture
+from mrlib.viz.model.labels import cells, wrap
+from mrlib.viz.model.palette import ALARM, INK, MUTED, PANEL, PAPER, RULE, ink_on, outline
+from mrlib.viz.plots import fonts
+from mrlib.viz.plots.image import Picture
 
 WIDTH, MARGIN = 900, 20
 RIGHT = WIDTH - MARGIN
@@ -60,7 +60,7 @@ def stack_height(heights: list[float]) -> float:
     return sum(heights) + GAP * (len(heights) - 1)
 
 
-class Sheet:
+class Canvas:
     def __init__(self, title: str, lead: str, height: float, note: str = "", alarm: str = ""):
         """`lead` says how to read the picture, `note` what it omits, `alarm` what failed."""
         above = [(line, 19, INK) for line in wrap(fonts.spell(title), 80, 3)]
@@ -113,10 +113,17 @@ class Sheet:
         self.text(x, y, text, 13, colour, align=align, family=fonts.CODE, room=room)
 
     def box(
-        self, x: float, y: float, width: float, height: float, fill: Any, edge: Any = "none"
+        self,
+        x: float,
+        y: float,
+        width: float,
+        height: float,
+        fill: Any,
+        edge: Any = "none",
+        radius: float = 4,
     ) -> None:
         """A rounded rectangle. Panels lie under the curves, and all else above them."""
-        r = min(8 if fill == PANEL else 4, width / 2, height / 2)
+        r = min(8 if fill == PANEL else radius, width / 2, height / 2)
         right, low = x + width, y + height
         points = [(x + r, y), (right - r, y), (right, y), (right, y + r), (right, low - r)]
         points += [(right, low), (right - r, low), (x + r, low), (x, low), (x, low - r)]
@@ -175,7 +182,7 @@ class Sheet:
         self._shapes.append((1, path, (colour, alpha), (outline(colour), alpha), 0.6))
 
     def axes(self, x: float, y: float, width: float, height: float, label: str) -> Axes:
-        """A chart with a labelled horizontal scale, whose vertical scale is the sheet's."""
+        """A chart with a labelled horizontal scale, whose vertical scale is the canvas's."""
         bottom = 1 - (self._top + y + height) / self._full
         axes = self.figure.add_axes((x / WIDTH, bottom, width / WIDTH, height / self._full))
         axes.set(ylim=(y + height, y), yticks=[], axisbelow=True, facecolor="none", zorder=-1)

@@ -5,8 +5,8 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
-from mrlib.viz.census import Census
-from mrlib.viz.stage import Stage, best_stage
+from mrlib.viz.model.summary import Summary
+from mrlib.viz.player.stage import Stage, best_stage
 
 CONTROLS = 156  # pixels that the page needs besides its stage; see player.css
 STILL_PAIRS = 24  # past which totals are drawn: every notebook stores the still, and few show it
@@ -26,16 +26,16 @@ def _page(stage: Stage) -> str:
     )
 
 
-def page(census: Census) -> str:
-    return _page(best_stage(census))
+def page(summary: Summary) -> str:
+    return _page(best_stage(summary))
 
 
-def embed(census: Census) -> str:
+def embed(summary: Summary) -> str:
     """An untrusted notebook strips the frame and the style, which leaves a still picture."""
-    from mrlib.viz.shuffle import plot_shuffle
+    from mrlib.viz.plots.shuffle import plot_shuffle
 
-    still = plot_shuffle(census, STILL_PAIRS).as_img(small=True)
-    stage = best_stage(census)
+    still = plot_shuffle(summary, STILL_PAIRS).as_png(small=True).as_img()
+    stage = best_stage(summary)
     # In single quotes, the page's many double ones need no escaping.
     source = escape(_page(stage), quote=False).replace("'", "&#39;")
     height = f"calc({CONTROLS}px + min(100cqw, {stage.width}px) * {stage.height / stage.width:.4f})"

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from math import ceil
 from typing import Any
 
-from mrlib.viz import story
-from mrlib.viz.census import STEPS, Census
-from mrlib.viz.columns import PAD, SPACE, WIDTH, Columns, room_in, width_of
-from mrlib.viz.labels import clip, counted, fields, literal, squeezed, wrap
-from mrlib.viz.palette import ink_on, outline
-from mrlib.viz.scene import Group, Item, Mapping, Partition, Scene, sample
+from mrlib.viz.model import sentences
+from mrlib.viz.model.labels import clip, counted, fields, literal, squeezed, wrap
+from mrlib.viz.model.palette import ink_on, outline
+from mrlib.viz.model.scene import Group, Item, Mapping, Partition, Scene, sample
+from mrlib.viz.model.summary import STEPS, Summary
+from mrlib.viz.player.columns import PAD, SPACE, WIDTH, Columns, room_in, width_of
 
 SPLIT, MAP, COMBINE, SHUFFLE, SORT, GROUP, REDUCE = range(len(STEPS))
 TALLEST = 600
@@ -20,11 +20,11 @@ Place = tuple[int, int]
 Fields = dict[str, Any]
 
 
-def best_stage(census: Census) -> "Stage":
+def best_stage(summary: Summary) -> "Stage":
     """The fullest stage that fits a screen."""
     stages = []
-    for budget in [120] * (census.pairs <= 120) + [36, 24, 16, 10]:
-        scene = sample(census, budget)
+    for budget in [120] * (summary.pairs <= 120) + [36, 24, 16, 10]:
+        scene = sample(summary, budget)
         for lanes in range(1, 5):
             columns = Columns(scene, lanes)
             if lanes > 1 and columns.width > WIDTH:
@@ -45,8 +45,8 @@ class Stage:
     """A sprite is a box of text. Its `at` maps steps to places, and it appears at the first."""
 
     def __init__(self, scene: Scene, columns: Columns, lanes: int) -> None:
-        self.scene, self.census, self.columns, self.lanes = scene, scene.census, columns, lanes
-        self.combines = self.census.trace.has_combiner
+        self.scene, self.summary, self.columns, self.lanes = scene, scene.summary, columns, lanes
+        self.combines = self.summary.trace.has_combiner
         self.panels: list[Fields] = []
         self.sprites: list[Fields] = []
         self.items: list[Fields] = []
@@ -65,8 +65,8 @@ class Stage:
             headings += [("Reducer's input", columns.inbox_x), ("Output", columns.output_x)]
         return {
             "steps": STEPS,
-            "sentences": story.sentences(self.census),
-            "failed": self.census.trace.failure is not None,
+            "sentences": sentences.sentences(self.summary),
+            "failed": self.summary.trace.failure is not None,
             "note": self.scene.omissions("record", "pair", "map task", "partition"),
             "items": self.items,
             "size": [self.width, self.height],
@@ -96,7 +96,7 @@ class Stage:
         self, item: Item, look: str, text: list[str], width: int, at: dict[int, Place], **more: Any
     ) -> None:
         if look != "record":
-            colour = self.census.colour(item.key)
+            colour = self.summary.colour(item.key)
             more["colour"] = self.colours.setdefault(colour, len(self.colours))
         if item.state:
             more["state"] = item.state
@@ -121,14 +121,14 @@ class Stage:
         columns, rows = self.columns, 0
         for record, pairs in mapping.records.items():
             rows += self._record(record, pairs, top + rows * ROW)
-        if self.combines and self.census.reached("combine"):
+        if self.combines and self.summary.reached("combine"):
             rows = max(rows, self._rows(mapping.sent))
             y = top + (rows - self._rows(mapping.sent)) * ROW // 2
             for position, pair in enumerate(mapping.sent):
                 self._pair(
                     pair, "combined pair", {COMBINE: self._cell(columns.sent_x, y, position)}
                 )
-        counts = story.tally(self.census, mapping.task).split(" → ")
+        counts = sentences.tally(self.summary, mapping.task).split(" → ")
         tally = {step: " → ".join(counts[: step + 1]) for step in range(len(counts))}
         name = f"Map task {mapping.number}"
         return {"name": name, "tally": tally, "x": 0, "w": columns.left_width}, rows
@@ -160,7 +160,7 @@ class Stage:
         for group, y in tops.items():
             self._group(group, y)
             self._outputs(group, y)
-        task, load = partition.task, counted(self.census.loads[partition.number], "pair")
+        task, load = partition.task, counted(self.summary.loads[partition.number], "pair")
         tally = {SHUFFLE: load}
         if task.keys:
             tally[GROUP] = f"{load}, {counted(len(task.keys), 'key')}"

@@ -3,23 +3,24 @@
 from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
-from mrlib.viz import fonts, story
-from mrlib.viz.census import Census, count_keys
-from mrlib.viz.labels import counted, key_names
-from mrlib.viz.palette import MUTED, OTHER
-from mrlib.viz.picture import Picture
-from mrlib.viz.sheet import (
+from mrlib.viz.model import sentences
+from mrlib.viz.model.labels import counted, key_names
+from mrlib.viz.model.palette import MUTED, OTHER
+from mrlib.viz.model.summary import Summary, count_keys
+from mrlib.viz.plots import fonts
+from mrlib.viz.plots.canvas import (
     HEAD,
     MARGIN,
     PAD,
     RIGHT,
     ROW,
-    Sheet,
+    Canvas,
     chip_width,
     panel_height,
     stack,
     stack_height,
 )
+from mrlib.viz.plots.image import Picture
 
 REST = -1  # stands for all the tasks, or all the keys, that are not drawn by themselves
 PANEL_WIDTH, BAR = 250, 7
@@ -32,24 +33,24 @@ class Flow(NamedTuple):
     key: int  # its place among the keys drawn
 
 
-def plot_flows(census: Census) -> Picture:
-    candidates = dict.fromkeys([census.busiest, *census.featured])
-    keys = [key for key in candidates if census.partition_of(key) is not None]
-    room = max(2, 15 // len(census.map_numbers))
-    keys = keys if census.keys <= room + 1 else keys[:room]
-    return _Flows(census, sorted(keys, key=census.received, reverse=True)).draw()
+def plot_flows(summary: Summary) -> Picture:
+    candidates = dict.fromkeys([summary.busiest, *summary.featured])
+    keys = [key for key in candidates if summary.partition_of(key) is not None]
+    room = max(2, 15 // len(summary.map_numbers))
+    keys = keys if summary.keys <= room + 1 else keys[:room]
+    return _Flows(summary, sorted(keys, key=summary.received, reverse=True)).draw()
 
 
-def _count_flows(census: Census, keys: list[Any]) -> Counter[Flow]:
+def _count_flows(summary: Summary, keys: list[Any]) -> Counter[Flow]:
     places = {key: place for place, key in enumerate(keys)}
     flows: Counter[Flow] = Counter()
-    for number, task in enumerate(census.trace.map_tasks):
-        source = number if number in census.map_numbers else REST
+    for number, task in enumerate(summary.trace.map_tasks):
+        source = number if number in summary.map_numbers else REST
         counts: Counter[tuple[int, int]] = Counter()
         for key, count in count_keys(task.sent).items():
             counts[task.partition_of[key], places.get(key, REST)] += count
         for (partition, place), count in counts.items():
-            target = partition if partition in census.partition_numbers else REST
+            target = partition if partition in summary.partition_numbers else REST
             flows[Flow(source, target, place)] += count
     return flows
 
@@ -59,32 +60,34 @@ def _rest_last(number: int) -> tuple[bool, int]:
 
 
 class _Flows:
-    def __init__(self, census: Census, keys: list[Any]) -> None:
-        self.census, self.keys = census, keys
-        self.flows = _count_flows(census, keys)
-        self.scale = ALL_PAIRS / census.sent
-        self.names = key_names(census.featured, 17, fonts.spell)
+    def __init__(self, summary: Summary, keys: list[Any]) -> None:
+        self.summary, self.keys = summary, keys
+        self.flows = _count_flows(summary, keys)
+        self.scale = ALL_PAIRS / summary.sent
+        self.names = key_names(summary.featured, 17, fonts.spell)
         self.key_width = chip_width(self.names[key] for key in keys)
 
     def draw(self) -> Picture:
-        census = self.census
-        sides = [self._rows(0, census.map_numbers), self._rows(1, census.partition_numbers)]
+        summary = self.summary
+        sides = [self._rows(0, summary.map_numbers), self._rows(1, summary.partition_numbers)]
         heights = [[self._height(rows) for rows in side.values()] for side in sides]
         height = max(map(stack_height, heights))
-        lead = f"{story.traffic(census)} A band is as thick as its number of pairs."
-        self.sheet = Sheet(story.meeting(census), lead, height, self._note(), story.failure(census))
+        lead = f"{sentences.traffic(summary)} A band is as thick as its number of pairs."
+        self.canvas = Canvas(
+            sentences.meeting(summary), lead, height, self._note(), sentences.failure(summary)
+        )
         ports: list[dict[tuple[int, int], float]] = [{}, {}]
         for side in 0, 1:
             tops = stack(heights[side], height)
             for (number, rows), top in zip(sides[side].items(), tops, strict=True):
                 ports[side] |= self._panel(side, number, rows, top)
         self._bands(*ports)
-        return self.sheet.finish()
+        return self.canvas.finish()
 
     def _note(self) -> str:
         note = "Too many to draw one by one, so these are totals."
-        if len(self.keys) < self.census.keys:
-            note += f" A sample is named: {len(self.keys)} common keys of {self.census.keys:,}."
+        if len(self.keys) < self.summary.keys:
+            note += f" A sample is named: {len(self.keys)} common keys of {self.summary.keys:,}."
         return note
 
     def _rows(self, side: int, numbers: list[int]) -> dict[int, dict[int, int]]:
@@ -104,32 +107,32 @@ class _Flows:
         return panel_height(sum(map(self._row_height, rows.values())) / ROW)
 
     def _colour(self, place: int) -> str:
-        return OTHER if place == REST else self.census.colour(self.keys[place])
+        return OTHER if place == REST else self.summary.colour(self.keys[place])
 
     def _panel(
         self, side: int, number: int, rows: dict[int, int], top: float
     ) -> dict[tuple[int, int], float]:
         """Draw a panel, and give the level at which each of its keys' bands begin."""
-        sheet, trace = self.sheet, self.census.trace
+        canvas, trace = self.canvas, self.summary.trace
         x, noun = (RIGHT - PANEL_WIDTH, "partition") if side else (MARGIN, "map task")
         name = f"Other {noun}s" if number == REST else f"{noun.capitalize()} {number}"
         failed = side and number != REST and trace.reduce_tasks[number].failure
         tally = counted(sum(rows.values()), "pair")
-        sheet.panel(x, top, PANEL_WIDTH, self._height(rows), name, tally, failed)
+        canvas.panel(x, top, PANEL_WIDTH, self._height(rows), name, tally, failed)
         ports, y = {}, top + HEAD - 2
         for place, count in rows.items():
             middle, thickness = y + self._row_height(count) / 2, count * self.scale
             ports[number, place] = middle - thickness / 2
             bar = max(thickness, 2)
             edge = x if side else x + PANEL_WIDTH - BAR
-            sheet.box(edge, middle - bar / 2, BAR, bar, self._colour(place))
+            canvas.box(edge, middle - bar / 2, BAR, bar, self._colour(place))
             left = x + PAD + side * 4
             if place == REST:
-                sheet.text(left, middle, "other keys", colour=MUTED)
+                canvas.text(left, middle, "other keys", colour=MUTED)
             else:
                 text = self.names[self.keys[place]]
-                sheet.chip(left, middle, self.key_width, text, self._colour(place))
-            sheet.text(x + PANEL_WIDTH - PAD - 4, middle, f"{count:,}", align="right", room=68)
+                canvas.chip(left, middle, self.key_width, text, self._colour(place))
+            canvas.text(x + PANEL_WIDTH - PAD - 4, middle, f"{count:,}", align="right", room=68)
             y += self._row_height(count)
         return ports
 
@@ -140,6 +143,6 @@ class _Flows:
             start = (MARGIN + PANEL_WIDTH - 2, out[flow.task, flow.key])
             end = (RIGHT - PANEL_WIDTH + 2, into[flow.partition, flow.key])
             alpha = 0.3 if flow.key == REST else 0.62 if thickness > 2 else 0.9
-            self.sheet.ribbon(start, end, thickness, self._colour(flow.key), alpha)
+            self.canvas.ribbon(start, end, thickness, self._colour(flow.key), alpha)
             out[flow.task, flow.key] += thickness
             into[flow.partition, flow.key] += thickness

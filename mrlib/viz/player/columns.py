@@ -2,8 +2,8 @@
 
 from math import ceil
 
-from mrlib.viz.labels import cells, fields, literal, pair_names, symbol_of
-from mrlib.viz.scene import Scene
+from mrlib.viz.model.labels import cells, fields, literal, pair_names, symbol_of
+from mrlib.viz.model.scene import Scene
 
 WIDTH = 920  # unless the data needs more, and then the whole stage is drawn smaller
 CELL = 7.25  # the width of a character
@@ -26,7 +26,7 @@ class Columns:
         """Pairs stand `lanes` abreast."""
         self._size_chips(scene, lanes)
         block = max(lanes * self.pitch - SPACE, 48)
-        combined = max(block, 66) if scene.census.trace.has_combiner else 0
+        combined = max(block, 66) if scene.summary.trace.has_combiner else 0
         links = 3 if combined else 2
         fixed = 4 * PAD + GUTTER + links * LINK + block + combined
         sizes = self._share(scene, block, WIDTH - fixed)
@@ -42,8 +42,8 @@ class Columns:
     def _size_chips(self, scene: Scene, lanes: int) -> None:
         pairs = [pair for each in scene.mappings for pair in each.pairs + each.sent]
         pairs += [group for each in scene.partitions for group in each.groups if not group.parents]
-        room = 18 if scene.census.trace.has_combiner else 24
-        self.names, key_cells, self.value_cells = pair_names(scene.census.featured, pairs, room)
+        room = 18 if scene.summary.trace.has_combiner else 24
+        self.names, key_cells, self.value_cells = pair_names(scene.summary.featured, pairs, room)
         symbols = {key: symbol_of(key) for key in self.names}
         if lanes > 1 and len(set(symbols.values()) - {""}) == len(symbols):
             self.names, key_cells = symbols, max(map(cells, symbols.values()), default=1)

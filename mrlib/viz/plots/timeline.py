@@ -8,10 +8,10 @@ from matplotlib.collections import PolyCollection
 
 from mrlib.job import Attempt
 from mrlib.tracing import Trace
-from mrlib.viz.labels import clip, counted, percent, printable
-from mrlib.viz.palette import ALARM, BLUE, INK, MUTED, ORANGE, OTHER, PAPER, ink_on, tint
-from mrlib.viz.picture import Picture
-from mrlib.viz.sheet import MARGIN, RIGHT, Sheet, house_style
+from mrlib.viz.model.labels import clip, counted, percent, printable
+from mrlib.viz.model.palette import ALARM, BLUE, INK, MUTED, ORANGE, OTHER, PAPER, ink_on, tint
+from mrlib.viz.plots.canvas import MARGIN, RIGHT, Canvas, house_style
+from mrlib.viz.plots.image import Picture
 
 MOST_WORKERS, MOST_RETRIES = 16, 12
 LEFT, TOP, LANE, BAR = 140, 38, 52, 28
@@ -44,16 +44,16 @@ def plot_timeline(trace: Trace) -> Picture:
     note = (
         f"{len(lanes)} of {len(workers):,} workers are shown." if len(workers) > len(kept) else ""
     )
-    sheet = Sheet(_finding(attempts, len(workers)), lead, TOP + height + 46, note)
+    canvas = Canvas(_finding(attempts, len(workers)), lead, TOP + height + 46, note)
     # A notebook stores the alt text, so it says nothing that depends on timing.
-    sheet.figure.alt = f"A timeline of the attempts at {tasks}, with a row for each worker."
+    canvas.figure.alt = f"A timeline of the attempts at {tasks}, with a row for each worker."
     if trace.failure:
-        sheet.figure.alt += f" The job failed in the {trace.failure.phase} phase."
+        canvas.figure.alt += f" The job failed in the {trace.failure.phase} phase."
     for worker, y in lanes.items():
-        sheet.text(MARGIN, y, clip(printable(worker), 22, tail=8), room=LEFT - MARGIN - 10)
-    _legend(sheet, attempts)
-    _Chart(sheet, attempts, lanes, height).draw()
-    return sheet.finish()
+        canvas.text(MARGIN, y, clip(printable(worker), 22, tail=8), room=LEFT - MARGIN - 10)
+    _legend(canvas, attempts)
+    _Chart(canvas, attempts, lanes, height).draw()
+    return canvas.finish()
 
 
 def _look(attempt: Attempt) -> str:
@@ -111,26 +111,26 @@ def _straggler(attempts: list[Attempt]) -> str:
     return ""
 
 
-def _legend(sheet: Sheet, attempts: list[Attempt]) -> None:
+def _legend(canvas: Canvas, attempts: list[Attempt]) -> None:
     present, x = set(map(_look, attempts)), float(LEFT)
-    sheet.text(MARGIN, 12, "Worker", colour=MUTED, bold=True)
+    canvas.text(MARGIN, 12, "Worker", colour=MUTED, bold=True)
     for look, (words, fill, edge) in LOOKS.items():
         if look in present:
-            sheet.box(x, 5, 22, 14, fill, edge)
-            sheet.text(x + 28, 12, words.removeprefix("✕ "), 12, MUTED)
+            canvas.box(x, 5, 22, 14, fill, edge)
+            canvas.text(x + 28, 12, words.removeprefix("✕ "), 12, MUTED)
             x += 54 + 6.6 * len(words)
 
 
 class _Chart:
     def __init__(
-        self, sheet: Sheet, attempts: list[Attempt], lanes: dict[str, float], height: float
+        self, canvas: Canvas, attempts: list[Attempt], lanes: dict[str, float], height: float
     ) -> None:
-        self.sheet, self.lanes = sheet, lanes
+        self.canvas, self.lanes = canvas, lanes
         self.attempts = [attempt for attempt in attempts if attempt.worker in lanes]
         self.zero = attempts[0].start if attempts else 0
         self.span = max(_span(attempts), 1e-6) * 1.01
         self.factor, unit, _ = _unit(self.span)
-        self.axes: Axes = sheet.axes(LEFT, TOP, WIDE, height, f"{unit} since the first task began")
+        self.axes: Axes = canvas.axes(LEFT, TOP, WIDE, height, f"{unit} since the first task began")
         self.axes.set_xlim(0, self.span * self.factor)
 
     def draw(self) -> None:
@@ -172,7 +172,7 @@ class _Chart:
             text = next((text for text in choices if len(text) * 7.6 + 6 <= width), "")
             if text and x - len(text) * 3.8 > free[attempt.worker]:
                 y = self.lanes[attempt.worker]
-                self.sheet.text(x, y, text, 12, ink_on(fill), align="center")
+                self.canvas.text(x, y, text, 12, ink_on(fill), align="center")
                 free[attempt.worker] = x + len(text) * 3.8
             if mark and not text.startswith(name):
                 self._flag(attempt, name, flags)
@@ -181,7 +181,7 @@ class _Chart:
         """A lost attempt matters however brief it was, so name it above its bar."""
         x = min(self._x(attempt.start), RIGHT - len(name) * 7.6)
         if x >= free[attempt.worker]:
-            self.sheet.text(x, self.lanes[attempt.worker] - BAR / 2 - 9, name, 12, ALARM)
+            self.canvas.text(x, self.lanes[attempt.worker] - BAR / 2 - 9, name, 12, ALARM)
             free[attempt.worker] = x + len(name) * 7.6 + 6
 
     def _retries(self) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from mrlib.tracing import Trace
-from mrlib.viz.scene import outputs_of
+from mrlib.viz.model.scene import outputs_of
 
 Rows = Iterator[tuple[Any, ...]]
 

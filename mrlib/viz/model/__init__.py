@@ -1,0 +1,1 @@
+"""What a trace shows, whoever draws it. Only `dataframes` needs a library."""
