@@ -27,7 +27,7 @@ from grading_rival import Course
 
 from grader import samples
 from grader.assignment import Assignment, find_assignment
-from grader.cells import cells_to_run
+from grader.notebook.selection import cells_to_run
 
 ROUNDS = 3
 

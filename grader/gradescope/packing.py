@@ -11,9 +11,9 @@ from grader.assignment import Assignment
 from grader.authoring.tables import grading_tables
 from grader.authoring.wheels import write_wheel
 from grader.errors import GraderError
-from grader.execution import Limits
 from grader.gradebook.scheme import Scheme
 from grader.gradebook.settings import Settings, read_settings
+from grader.sandbox.limits import Limits
 
 SCRIPTS = ("setup.sh", "run_autograder")
 MEMORY_MB = 200  # twice this, and the grader, fit in the 768 MB of Gradescope's default container

@@ -8,11 +8,12 @@ from typing import Any
 
 from grader.assignment import Assignment
 from grader.authoring.tables import grading_tables, public_tables
-from grader.execution import Examined, Examiner, Limits
-from grader.execution.readable import GRADER
 from grader.gradebook.scheme import Scheme
 from grader.gradebook.settings import Settings
 from grader.gradebook.sheets import rounded
+from grader.sandbox.examiner import Examined, Examiner
+from grader.sandbox.limits import Limits
+from grader.sandbox.paths import GRADER
 from grader.submissions import Ungradable, Work, read_folder
 from mrlib.tutor.judging import Verdict
 from mrlib.tutor.showing import as_text

@@ -1,6 +1,7 @@
 """Which of a student's files is their answer to the assignment."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
@@ -20,6 +21,10 @@ class Work(NamedTuple):
     file: str
     cells: list[str]
     doubts: list[str]  # about the other files, for the instructor and the student to see
+    notebooks: Sequence[bytes] = ()  # the graded .ipynb files, as strict JSON
+    helpers: Sequence[tuple[str, str]] = ()  # the name and text of each script that they use
+    is_solved_copy: bool = False  # it has the solved notebook's markers
+    is_other_version: bool = False  # it was made from another handout than this assignment's
 
 
 def read_work(files: list[File], assignment: Assignment, wanted: str = "") -> Work:
@@ -39,7 +44,7 @@ def read_work(files: list[File], assignment: Assignment, wanted: str = "") -> Wo
     chosen = _the_one(answers, assignment)
     unread = (problem for problem in contents.damaged if problem.status == "unreadable")
     doubts = [f"{problem.message} {chosen.name} was graded." for problem in unread]
-    return Work(chosen.name, chosen.cells, doubts[:3])
+    return Work(chosen.name, chosen.cells, doubts[:3], chosen.notebooks)
 
 
 def read_shared_work(
@@ -127,7 +132,8 @@ def _the_one(answers: list[Source], assignment: Assignment) -> Source:
     if len(functions) > len(set(functions)):
         raise _disagreement(names)
     # What is left is one file, or a file for each exercise.
-    return Source(_listed(names), [cell for part in parts for cell in part.cells])
+    cells = [cell for part in parts for cell in part.cells]
+    return Source(_listed(names), cells, [each for part in parts for each in part.notebooks])
 
 
 def _disagreement(names: list[str]) -> Ungradable:

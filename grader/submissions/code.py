@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -23,6 +23,7 @@ class Source(NamedTuple):
 
     name: str
     cells: list[str]
+    notebooks: Sequence[bytes] = ()
 
 
 class _Cell(msgspec.Struct):
@@ -83,7 +84,7 @@ class Contents:
             cells = [_script(file.name, data)] if is_script else _code_cells(file.name, data)
             self._characters += sum(map(len, cells)) + len(cells)
             check_length(self._characters)
-            self.sources.append(Source(file.name, cells))
+            self.sources.append(Source(file.name, cells, () if is_script else [data]))
 
 
 def _safe(files: list[File], within: str) -> Iterator[File]:

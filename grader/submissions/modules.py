@@ -25,7 +25,7 @@ def with_own_modules(sources: list[Source]) -> list[Source]:
     whole, length = [], 0
     for source in sources:
         modules = list(_imported(source, scripts, {source.name}))
-        whole.append(Source(source.name, [*map(_as_cell, modules), *source.cells]))
+        whole.append(source._replace(cells=[*map(_as_cell, modules), *source.cells]))
         used.update(module.name for module in modules)
         length += sum(map(len, whole[-1].cells))
         check_length(length)

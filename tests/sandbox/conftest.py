@@ -4,7 +4,8 @@ import pytest
 from support import require
 
 from grader.assignment import find_assignment
-from grader.execution import Examiner, Limits
+from grader.sandbox.examiner import Examiner
+from grader.sandbox.limits import Limits
 
 TIGHT = Limits(
     cell_seconds=3, scratch_seconds=0.3, case_seconds=0.3, memory_mb=100, output_mb=5, processes=12

@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any
 
 import mrlib
-from grader.execution.magics import KEEPS_ITS_NAMES
+from grader.notebook.magics import KEEPS_ITS_NAMES
 from mrlib.tutor.checking import Report
 
 

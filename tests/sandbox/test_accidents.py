@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.execution import Examiner, Limits
+from grader.sandbox.examiner import Examiner
+from grader.sandbox.limits import Limits
 
 SLEEPERS = """
 for _ in range(30):

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grader.assignment import assignments
-from grader.cells import Notebook, cells_to_run
-from grader.execution import Examiner
+from grader.notebook.selection import Notebook, cells_to_run
 from grader.samples import code_cells
+from grader.sandbox.examiner import Examiner
 
 ANSWER = "def search_compare(a, b):\n    return len(a) <= len(b)\n"
 USING = "def search_compare(a, b):\n    return size(a) <= size(b)\n"

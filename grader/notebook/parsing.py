@@ -5,7 +5,7 @@ import re
 import warnings
 from typing import NamedTuple
 
-from grader.execution.magics import line_as_python, unwrap_cell
+from grader.notebook.magics import line_as_python, unwrap_cell
 
 EFFORT = 3_000_000  # characters parsed, over all the tries at one cell
 EFFORT_PER_STATEMENT = 300

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from grader.cells import Step
-from grader.execution import wording
-from grader.execution.exchange import Ending, Order, Request
-from grader.execution.launching import WarmServer
-from grader.execution.limits import Limits
-from grader.execution.planning import Plan
-from grader.execution.replies import as_results, as_text, read_replies
+from grader.notebook.selection import Step
+from grader.sandbox import wording
+from grader.sandbox.client import WarmServer
+from grader.sandbox.limits import Limits
+from grader.sandbox.planning import Plan
+from grader.sandbox.protocol import Ending, Order, Request
+from grader.sandbox.replies import as_results, as_text, read_replies
 from mrlib.tutor.judging import NOT_ATTEMPTED, Verdict, judge, unearned
 from mrlib.tutor.table import Results, Table
 

@@ -16,12 +16,14 @@ import psutil
 from grader.assignment import Assignment
 from grader.authoring.tables import grading_tables
 from grader.errors import GraderError
-from grader.execution.exchange import Order, Request
-from grader.execution.launching import ServerError, WarmServer
-from grader.execution.limits import MEGABYTE, Limits
-from grader.execution.planning import Plan, libraries_for, make_plan
-from grader.execution.readable import readable
-from grader.execution.sitting import Sitting
+from grader.sandbox.attempt import Sitting
+from grader.sandbox.client import ServerError, WarmServer
+from grader.sandbox.holds import Hold
+from grader.sandbox.limits import MEGABYTE, Limits
+from grader.sandbox.paths import readable
+from grader.sandbox.planning import Plan, libraries_for, make_plan
+from grader.sandbox.protocol import Order, Request
+from grader.submissions import Work
 from mrlib.tutor.judging import Verdict
 from mrlib.tutor.table import Table
 
@@ -39,6 +41,10 @@ class Examined(NamedTuple):
     verdicts: list[Verdict]  # in the exercises' order
     notes: list[str]  # for the student, on cells that failed, were stopped, or repeat a function
     code: list[str]  # the cells that the student wrote or edited
+    cell_numbers: Sequence[int] = ()  # of those, as the notes count them
+    holds: Sequence[Hold] = ()  # at most one for an exercise
+    from_scorecard: Sequence[str] = ()  # exercises that count as they stood at `mr.check()`
+    passed_when_saved: Sequence[str] = ()  # and fail a public case here, and are not held
 
 
 class Examiner:
@@ -94,12 +100,16 @@ class Examiner:
     def __exit__(self, *_: object) -> None:
         self._close()
 
-    def examine(self, work: Iterable[tuple[Key, list[str]]]) -> Iterator[tuple[Key, Examined]]:
+    def examine(
+        self, work: Iterable[tuple[Key, Work | list[str]]]
+    ) -> Iterator[tuple[Key, Examined]]:
         """Take each key with its code cells, and yield the results as they come."""
         finished: SimpleQueue[Future[tuple[Key, Examined]]] = SimpleQueue()
         under_way = 0
         for key, sources in work:
-            plan = make_plan(sources, self._assignment)
+            plan = make_plan(
+                sources.cells if isinstance(sources, Work) else sources, self._assignment
+            )
             self._threads.submit(self._examine, key, plan).add_done_callback(finished.put)
             under_way += 1
             while under_way > 3 * self._workers or not finished.empty():
@@ -118,7 +128,8 @@ class Examiner:
                 desk[heavy].learn([table.task for table in self.tables])
             plan = plan._replace(preload=self._preload + plan.preload)
             sitting = Sitting(plan, self.tables, self._limits)
-            return key, Examined(sitting.run(desk[heavy]), sitting.notes(), plan.code)
+            verdicts, numbers = sitting.run(desk[heavy]), [n + 1 for n in sorted(plan.own)]
+            return key, Examined(verdicts, sitting.notes(), plan.code, numbers[: len(plan.code)])
         except ServerError as error:
             raise GraderError(f"A process that runs students' code failed: {error}") from error
         finally:

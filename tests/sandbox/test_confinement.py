@@ -14,7 +14,7 @@ import pytest
 from support import require
 
 from grader.assignment import Assignment
-from grader.execution import Examiner
+from grader.sandbox.examiner import Examiner
 
 
 @pytest.fixture
@@ -73,7 +73,7 @@ import gc, mrlib.tutor.table as table
 assert not any(isinstance(thing, table.Table) for thing in gc.get_objects())"""
     assert examine([search]).notes == []
     for server in psutil.Process().children():
-        if "grader.execution.server" in " ".join(server.cmdline()):
+        if "grader.sandbox.server" in " ".join(server.cmdline()):
             memory = b"".join(_writable_memory(server.pid))
             assert b"search_compare(a, b)" in memory
             assert b"canary-of-a-classmate" not in memory
@@ -155,7 +155,8 @@ def test_nothing_is_left_for_the_next_student(refusal):
 
 GRADER = """
 from grader.assignment import find_assignment
-from grader.execution import Examiner, Limits
+from grader.sandbox.examiner import Examiner
+from grader.sandbox.limits import Limits
 with Examiner(find_assignment("04_sonnet_search"), Limits(scratch_seconds=20), workers=1) as e:
     list(e.examine([(1, ["import subprocess; subprocess.run(['sleep', '20'])"])]))
 """

@@ -10,8 +10,8 @@ from typing import TypeVar
 import py_landlock as landlock
 from py_landlock import AccessFs, abi
 
-from grader.execution.exchange import Folder
-from grader.execution.syscalls import Filter
+from grader.sandbox.protocol import Folder
+from grader.sandbox.syscalls import Filter
 
 READ = AccessFs.READ_FILE | AccessFs.EXECUTE
 NO_NEW_PRIVILEGES, CAPABILITIES_V3, READ_ANY_FILE = 38, 0x20080522, 1 << 2

@@ -4,8 +4,8 @@ import mmap
 import sys
 from contextlib import suppress
 
-from grader.execution.exchange import REPLY_LIMIT
-from grader.execution.limits import MEGABYTE, Limits
+from grader.sandbox.limits import MEGABYTE, Limits
+from grader.sandbox.protocol import REPLY_LIMIT
 
 if sys.platform != "win32":
     import resource

@@ -1,6 +1,6 @@
 """What students are told of code that had to be stopped."""
 
-from grader.execution.limits import Limits
+from grader.sandbox.limits import Limits
 
 ADVICE = {
     "EOFError": "Nobody is there to type an answer to `input`.",

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import psutil
 
-from grader.execution.exchange import Folder, Order
-from grader.execution.limits import MEGABYTE, Limits
+from grader.sandbox.limits import MEGABYTE, Limits
+from grader.sandbox.protocol import Folder, Order
 
 TICK = 0.1  # seconds between readings
 

@@ -11,9 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from grader.execution import scratch
-from grader.execution.exchange import POSITION, REPLY_LIMIT, Ending, Folder, Order, Request
-from grader.execution.readable import GRADER, KIT, import_path
+from grader.sandbox import scratch
+from grader.sandbox.paths import GRADER, KIT, import_path
+from grader.sandbox.protocol import POSITION, REPLY_LIMIT, Ending, Folder, Order, Request
 
 ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
@@ -95,7 +95,7 @@ class WarmServer:
             folder.path.chmod(0o711)
             os.chown(folder.scratch, user, user)
         program = f"import sys; sys.path[:] = {path!a}; "
-        program += "import grader.execution.server as server; server.serve()"
+        program += "import grader.sandbox.server as server; server.serve()"
         passed_on = {name: os.environ[name] for name in PYTHON_MAY_NEED if name in os.environ}
         self._process: Any = subprocess.Popen(
             [sys.executable, "-s", "-c", program, folder.path],

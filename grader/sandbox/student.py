@@ -17,8 +17,9 @@ from os import _exit, getpid, write
 from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
-from grader.execution import standins
-from grader.execution.exchange import (
+from grader.sandbox import standins
+from grader.sandbox.limits import Limits
+from grader.sandbox.protocol import (
     OUT_OF_MEMORY,
     POSITION,
     REPLY_LIMIT,
@@ -26,9 +27,8 @@ from grader.execution.exchange import (
     Folder,
     Request,
 )
-from grader.execution.limits import Limits
-from grader.execution.purity import leave_no_trace
-from grader.execution.resources import peak_megabytes, set_limits
+from grader.sandbox.purity import leave_no_trace
+from grader.sandbox.resources import peak_megabytes, set_limits
 from mrlib.errors import JobError
 from mrlib.explain import describe, own_line
 from mrlib.tutor.running import announcing, run_exercise

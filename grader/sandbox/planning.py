@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from grader.assignment import Assignment
-from grader.cells import Notebook, Step
+from grader.notebook.selection import Notebook, Step
 
 CODE_LIMIT = 1_000_000  # characters; a notebook of this course has about 10,000
 CELL_LIMIT = 2000

@@ -20,17 +20,17 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import psutil
 
-from grader.execution import scratch, standins
-from grader.execution.exchange import OUT_OF_MEMORY, TOO_MUCH, Ending, Folder, Order
-from grader.execution.limits import Limits
-from grader.execution.metering import TICK, Meter, descendants
-from grader.execution.resources import set_limits
-from grader.execution.student import Student
+from grader.sandbox import scratch, standins
+from grader.sandbox.limits import Limits
+from grader.sandbox.meter import TICK, Meter, descendants
+from grader.sandbox.protocol import OUT_OF_MEMORY, TOO_MUCH, Ending, Folder, Order
+from grader.sandbox.resources import set_limits
+from grader.sandbox.student import Student
 from mrlib.tutor.running import rehearse
 from mrlib.tutor.table import Task
 
 if TYPE_CHECKING:
-    from grader.execution.confinement import Confinement
+    from grader.sandbox.confinement import Confinement
 
 PARENT_DEATH_SIGNAL, CHILD_SUBREAPER = 1, 36
 ALWAYS_LOADED = (
@@ -49,7 +49,7 @@ class Server:
         self._tasks: list[Task] = []
         self._confinement: Confinement | None = None
         if setting["readable"]:
-            from grader.execution import confinement
+            from grader.sandbox import confinement
 
             whole, listed = setting["readable"]
             self._confinement = confinement.Confinement(folder, whole, listed, setting["user"])
@@ -138,7 +138,7 @@ class Server:
 
     def _spawn(self, meter: Meter) -> int:
         program = f"import sys; sys.path[:] = {self._setting['path']!a}; "
-        program += "import grader.execution.student as student; student.spawned()"
+        program += "import grader.sandbox.student as student; student.spawned()"
         child = subprocess.Popen([sys.executable, "-c", program, self._folder.path])
         try:
             while child.poll() is None and not meter.exceeded:

@@ -9,8 +9,8 @@ from hashlib import sha1
 from types import CodeType
 from typing import NamedTuple
 
-from grader.execution.names import DEFINITIONS, Names, names_in, outer_names
-from grader.execution.parsing import Broken, parse_cell, syntax_message
+from grader.notebook.names import DEFINITIONS, Names, names_in, outer_names
+from grader.notebook.parsing import Broken, parse_cell, syntax_message
 
 SLOW_TO_IMPORT = ("IPython", "matplotlib", "networkx", "numpy", "pandas", "scipy", "seaborn")
 LAZY_ANNOTATIONS = __future__.annotations.compiler_flag

@@ -1,0 +1,1 @@
+"""Which of a notebook's statements to run, and the shell that runs them."""
