@@ -8,18 +8,18 @@ from tqdm import tqdm
 
 from grader.assignment import Assignment
 from grader.errors import GraderError
-from grader.execution import Examined, Examiner
 from grader.gradebook.exports import read_export
 from grader.gradebook.lateness import Lateness, Timekeeper
 from grader.gradebook.marks import blank_form, read_marks
 from grader.gradebook.scheme import Scheme
 from grader.gradebook.settings import Settings, read_settings
-from grader.gradebook.sheets import write_sheet
+from grader.gradebook.spreadsheets import write_sheet
 from grader.gradebook.students import Roster, Student
 from grader.gradebook.tables import Upload, grades_table, scores_table
 from grader.gradebook.totals import NO_SUBMISSION, Grade, grade_of
 from grader.reports.folder import FORM, OWN, OutputFolder
 from grader.reports.pages import Pages
+from grader.sandbox.examiner import Examined, Examiner
 from grader.submissions import Download, Submission, Ungradable, Work, open_download
 from grader.submissions.choosing import read_shared_work
 
@@ -103,7 +103,7 @@ class _Run:
             except Ungradable as problem:
                 self._record_problem(student, problem)
             else:
-                yield (student, submission, work), work.cells
+                yield (student, submission, work), work
 
     def _record(
         self, student: Student, submission: Submission, work: Work, examined: Examined

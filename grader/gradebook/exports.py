@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.errors import GraderError
-from grader.gradebook.sheets import Line, Sheet, as_number, column, read_number, read_sheet
+from grader.gradebook.points import as_number, read_number
+from grader.gradebook.spreadsheets import Line, Sheet, column, read_sheet
 
 CANVAS_COLUMN = re.compile(r"(?P<title>.*) \((?P<id>\d+)\)", re.DOTALL)
 CANVAS_IDENTITY = "student lastname firstname id sisuserid sisloginid integrationid rootaccount"

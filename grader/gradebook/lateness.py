@@ -7,7 +7,7 @@ from typing import NamedTuple
 from grader.errors import GraderError
 from grader.gradebook.exports import Export, moodle_times
 from grader.gradebook.settings import Settings
-from grader.gradebook.sheets import STUDENT, column, read_sheet
+from grader.gradebook.spreadsheets import STUDENT, column, read_sheet
 from grader.gradebook.students import Roster, Student
 from grader.gradebook.times import Clock, changing_clocks
 from grader.submissions import Submission

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from grader.errors import GraderError
+from grader.gradebook.points import read_number, shown
 from grader.gradebook.scheme import Scheme
-from grader.gradebook.sheets import STUDENT, Line, column, read_number, read_sheet, shown
+from grader.gradebook.spreadsheets import STUDENT, Line, column, read_sheet
 from grader.gradebook.students import Roster, Student
 
 TOTAL = "total"

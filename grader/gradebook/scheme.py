@@ -1,8 +1,8 @@
 """What each part of an assignment is worth."""
 
 from grader.exercise import Exercise
+from grader.gradebook.points import rounded
 from grader.gradebook.settings import Settings
-from grader.gradebook.sheets import rounded
 from mrlib.tutor.judging import Verdict
 
 

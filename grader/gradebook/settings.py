@@ -12,8 +12,8 @@ from zoneinfo import ZoneInfo, available_timezones
 import msgspec
 
 from grader.errors import GraderError
-from grader.execution import Limits
 from grader.gradebook.times import EXAMPLE, Clock
+from grader.sandbox.limits import Limits
 from mrlib.datasets.text import read_text
 
 Points = Annotated[float, msgspec.Meta(ge=0, le=10_000)]

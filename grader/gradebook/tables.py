@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterator
 
 from grader.gradebook.exports import Export, Row
+from grader.gradebook.points import as_number, shown
 from grader.gradebook.scheme import Scheme
-from grader.gradebook.sheets import Verbatim, as_number, shown
+from grader.gradebook.spreadsheets import Verbatim
 from grader.gradebook.totals import Grade
 
 Cells = list[str | float | None]

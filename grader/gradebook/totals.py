@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from grader.gradebook.lateness import Lateness
 from grader.gradebook.marks import TOTAL, Mark
+from grader.gradebook.points import rounded
 from grader.gradebook.scheme import Scheme
-from grader.gradebook.sheets import rounded
 from grader.gradebook.students import Student
 from grader.submissions import Ungradable
 from mrlib.tutor.judging import NOT_ATTEMPTED, Verdict

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from statistics import fmean, median
 from typing import NamedTuple
 
+from grader.gradebook.points import shown
 from grader.gradebook.scheme import Scheme
-from grader.gradebook.sheets import shown
 from grader.gradebook.totals import NEEDS_MARKS, NO_SUBMISSION, Grade
 from mrlib.tutor.judging import NOT_ATTEMPTED
 

@@ -14,12 +14,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from pathvalidate import sanitize_filename
 
-from grader.execution import Examined
+from grader.gradebook.points import shown
 from grader.gradebook.scheme import Scheme
-from grader.gradebook.sheets import shown
 from grader.gradebook.students import Student
 from grader.gradebook.totals import Grade
 from grader.reports import overview
+from grader.sandbox.examiner import Examined
 from mrlib.tutor import showing
 
 TEMPLATES = Path(__file__).parent / "templates"

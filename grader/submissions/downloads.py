@@ -38,6 +38,7 @@ class Submission(NamedTuple):
     flagged_late: bool | None = None  # only Canvas says
     feedback_name: str = ""  # what the LMS wants a file that comes back to be called
     earlier_attempts: int = 0
+    renumbered: bool = False  # Canvas adds -1, -2... to a name that the student has used before
 
 
 class Download(NamedTuple):
@@ -125,6 +126,7 @@ def _canvas(matches: Matches) -> Iterator[Submission]:
             flagged_late=bool(last["flag"] or last["early_flag"]),
             feedback_name=f"{last['prefix']}feedback.html",
             earlier_attempts=max(map(len, versions)) - 1,
+            renumbered=True,
         )
 
 

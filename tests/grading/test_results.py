@@ -15,7 +15,7 @@ from support import require
 
 from grader import samples
 from grader.errors import GraderError
-from grader.gradebook.sheets import write_sheet
+from grader.gradebook.spreadsheets import write_sheet
 from grader.reports.pages import Pages, file_names
 
 
