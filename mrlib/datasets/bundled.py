@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mrlib.datasets.sequences import read_fasta
+from mrlib.datasets.sequences import fasta_records
 from mrlib.datasets.text import read_bytes
 
 if TYPE_CHECKING:
@@ -47,12 +47,12 @@ def lecturers() -> "DataFrame":
 
 def lambda_phage() -> list[tuple[str, str]]:
     """The genome of a virus, 48,502 bases, as a list of one `(name, sequence)`."""
-    return read_fasta(FILES / "lambda-phage.fa.gz")
+    return _genome("lambda-phage.fa.gz")
 
 
 def e_coli() -> list[tuple[str, str]]:
     """The genome of E. coli 536, 4,938,920 bases, as a list of one `(name, sequence)`."""
-    return read_fasta(FILES / "e-coli.fa.gz")
+    return _genome("e-coli.fa.gz")
 
 
 def foldoc() -> "DataFrame":
@@ -62,6 +62,10 @@ def foldoc() -> "DataFrame":
 
 def _records(name: str) -> list:
     return [tuple(record) for record in json.loads(read_bytes(FILES / name))]
+
+
+def _genome(name: str) -> list[tuple[str, str]]:
+    return fasta_records(read_bytes(FILES / name).decode(), name)
 
 
 def _table(name: str) -> "DataFrame":

@@ -8,9 +8,6 @@ from pathlib import Path
 FilePath = str | os.PathLike[str]
 MAX_BYTES = 500_000_000  # once unpacked
 MAX_LINES = 10_000_000
-# Unicode, and what Windows saves in: Western and Central Europe, Cyrillic, Japan, China, Korea.
-ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-ENCODINGS += ["cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949"]
 
 
 class DataError(ValueError):
@@ -47,18 +44,16 @@ def check_size(unpacked: int, path: FilePath) -> None:
 def decode(data: bytes, path: FilePath) -> str:
     import chardet
 
-    found = chardet.detect(
-        data, max_bytes=len(data) + 1, include_encodings=ENCODINGS, no_match_encoding=None
-    )
-    if not found["encoding"]:
-        raise DataError(
-            f"{path}, line 1: this is not plain text ({found['mime_type']}). "
-            "Unpack it, or save it as text or CSV in UTF-8."
-        )
+    # The escape that starts a terminal's colour would make a log look like a binary file.
+    found = chardet.detect(data.replace(b"\x1b[", b" ["), max_bytes=len(data) + 1)
     try:
-        text = data.decode(found["encoding"]).replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeError as error:
-        raise DataError(f"{path}: this text is damaged or cut short ({error}).") from error
+        text = data.decode(found["encoding"] or "")
+    except (LookupError, UnicodeError) as error:
+        raise DataError(
+            f"{path}, line 1: this is not plain text ({found['mime_type']}), or is damaged. "
+            "Unpack it, or save it as text or CSV in UTF-8."
+        ) from error
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     if text.count("\n") > MAX_LINES:
         raise DataError(f"{path}: this holds more than the limit of {MAX_LINES:,} lines.")
     return text

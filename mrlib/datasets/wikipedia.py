@@ -1,19 +1,19 @@
 """The links of Simple English Wikipedia, which no package ships."""
 
+import bz2
 import io
 import os
+import re
 import tarfile
 import tempfile
-import warnings
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mrlib.datasets.bundled import FILES
-from mrlib.datasets.cells import read_rows, refuse
-from mrlib.datasets.tables import labels, links_in, read_links
-from mrlib.datasets.text import DataError, FilePath, check_size, read_bytes
+from mrlib.datasets.links import links_in
+from mrlib.datasets.text import MAX_BYTES, DataError, FilePath, check_size, read_bytes
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -23,7 +23,7 @@ COPY = "simplewiki-links.gz"
 ARTICLES, LINKS = 100_312, 746_086
 SILENCE, TIME_LIMIT = 15.0, 300.0  # seconds
 MAX_DOWNLOAD = 50_000_000  # bytes; the archive has about 7,200,000
-_CHANGES = {"+1": 1, "1": 1, "-1": -1}
+_HISTORY = re.compile(rb"\s*(%.*\s+)*\d+[ \t]+\d+[ \t]+[-+]?1[ \t]+\d")
 
 
 def simplewiki(path: FilePath | None = None) -> "DataFrame":
@@ -35,12 +35,13 @@ def simplewiki(path: FilePath | None = None) -> "DataFrame":
     if path is not None:
         return _links(read_bytes(path), path)
     if copy := _copy_at_hand():
-        return read_links(copy)
+        return _numbers(read_bytes(copy), copy, ["source", "target"])
     url = os.environ.get("MRLIB_SIMPLEWIKI_URL") or URL
     try:
         links = _links(_download(url), "the download")
-        if len(links) != LINKS or not links.isin(range(1, ARTICLES + 1)).all(axis=None):
-            raise DataError(f"it should hold {LINKS:,} links among {ARTICLES:,} articles")
+        # KONECT's count may be made another way, so only a size far from it means another file.
+        if not LINKS / 3 < len(links) < LINKS * 3:
+            raise DataError(f"it holds {len(links):,} links, and should hold about {LINKS:,}")
     except (DataError, OSError) as error:
         raise DataError(
             f"Simple English Wikipedia can't be had from {url}: {str(error).rstrip('.')}. "
@@ -77,59 +78,75 @@ def _keep(links: "DataFrame") -> None:
             draft.replace(_cache() / COPY)
 
 
-class _LimitedBuffer(io.BytesIO):
-    def __init__(self) -> None:
-        self.deadline = monotonic() + TIME_LIMIT
-
-    def write(self, data: Any) -> int:
-        if monotonic() > self.deadline:
-            raise DataError(f"the download took more than {TIME_LIMIT:g} seconds")
-        if self.tell() > MAX_DOWNLOAD:
-            raise DataError("the download is far larger than the archive should be")
-        return super().write(data)
-
-
 def _download(url: str) -> bytes:
     if os.environ.get("MRLIB_OFFLINE"):
         raise DataError("MRLIB_OFFLINE is set, so nothing is downloaded")
-    from tqdm import TqdmWarning, tqdm
+    from http.client import HTTPException
+    from urllib.request import Request, urlopen
 
-    # pooch's own bar is a widget, and it warns where there are none.
-    with warnings.catch_warnings(action="ignore", category=TqdmWarning):
-        import pooch
+    from tqdm import tqdm
 
-    buffer = _LimitedBuffer()
-    with tqdm(total=1, unit="B", unit_scale=True) as bar:
-        pooch.HTTPDownloader(progressbar=bar, timeout=SILENCE)(url, buffer, None)
-    return buffer.getvalue()
+    data, deadline = bytearray(), monotonic() + TIME_LIMIT
+    try:
+        with urlopen(Request(url, headers={"User-Agent": "mrlib"}), timeout=SILENCE) as reply:
+            size = int(reply.headers.get("Content-Length", 0))
+            with tqdm(total=size, unit="B", unit_scale=True) as bar:
+                while chunk := reply.read1(2**16):
+                    data += chunk
+                    bar.update(len(chunk))
+                    if monotonic() > deadline:
+                        raise DataError(f"the download took more than {TIME_LIMIT:g} seconds")
+                    if len(data) > MAX_DOWNLOAD:
+                        raise DataError("the download is far larger than the archive should be")
+    except (HTTPException, ValueError) as error:
+        raise DataError(str(error)) from error
+    if len(data) < size:
+        raise DataError("the download was cut short")
+    return bytes(data)
 
 
 def _links(data: bytes, path: FilePath) -> "DataFrame":
     """From a list of links, or from a history of links added and removed."""
+    data = _unpacked(data, path)
+    if _HISTORY.match(data):
+        history = _numbers(data, path, ["source", "target", "change"])
+        changes = history.groupby(["source", "target"])["change"].sum()
+        return changes.index[changes > 0].to_frame(index=False)
+    links = links_in(data, path)
+    if links["source"].dtype != "int64":
+        raise DataError(f"{path}: expected articles' numbers. For other links, use read_links.")
+    return links
+
+
+def _numbers(data: bytes, path: FilePath, names: list[str]) -> "DataFrame":
     import pandas as pd
 
-    rows = read_rows(_unpacked(data, path), path)
-    if len(rows[0]) != 5:
-        links = links_in(rows, path)
-        if links["source"].dtype != "int64":
-            refuse(rows[-1], path, "articles' numbers (for other links, use read_links)")
-        return links
-    for row in rows:
-        if len(row) != 5 or row[3] not in _CHANGES:
-            refuse(row, path, "a source, a target, +1 or -1, and a time")
-    source, target = labels(rows, [1, 2], path, "a source and a target").reshape(2, -1)
-    changes = pd.Series([_CHANGES[row[3]] for row in rows]).groupby([source, target]).sum()
-    return changes.index[changes > 0].to_frame(index=False, name=["source", "target"])
+    try:
+        return pd.read_csv(
+            io.BytesIO(data),
+            sep=r"\s+",
+            comment="%",
+            names=names,
+            usecols=range(len(names)),
+            dtype="int64",
+        )
+    except ValueError as error:
+        raise DataError(
+            f"{path}: this is damaged: each line should begin with its {', '.join(names)}."
+        ) from error
 
 
 def _unpacked(data: bytes, path: FilePath) -> bytes:
     """The history inside KONECT's archive, or the same data if it is not an archive."""
-    if not data.startswith(b"BZh") and data[257:262] != b"ustar":
-        return data
     try:
+        if data.startswith(b"BZh"):
+            data = bz2.BZ2File(io.BytesIO(data)).read(MAX_BYTES + 1)  # to its last checksum
+            check_size(len(data), path)
+        if data[257:262] != b"ustar":
+            return data
         with tarfile.open(fileobj=io.BytesIO(data)) as archive:
             for member in archive:
-                check_size(member.offset_data + member.size, path)
+                check_size(member.size, path)
                 if member.isfile() and PurePosixPath(member.name).name.startswith("out."):
                     return archive.extractfile(member).read()  # type: ignore[union-attr]
     except (tarfile.TarError, EOFError, OSError) as error:

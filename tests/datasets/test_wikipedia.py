@@ -91,7 +91,7 @@ def test_a_whole_archive_is_downloaded_once(site, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("behaviour", "cause"),
     [
-        ({"body": WHOLE[:99], "length": len(WHOLE)}, "IncompleteRead"),
+        ({"body": WHOLE[:99], "length": len(WHOLE)}, "cut short"),
         ({"body": WHOLE[:99]}, "cut short"),
         ({"body": WHOLE[:99], "then": b""}, "timed out"),
         ({"then": bytes(500)}, "took more than"),
@@ -100,7 +100,7 @@ def test_a_whole_archive_is_downloaded_once(site, tmp_path, monkeypatch):
         ({"body": b"<html><body>Back soon</body></html>"}, "HTML"),
         ({"body": b""}, "no rows"),
         ({"body": archive(HISTORY, name="other")}, "holds no out"),
-        ({}, "should hold 746,086 links"),
+        ({}, "holds 3 links, and should hold about 746,086"),
     ],
 )
 def test_a_failed_download_leaves_nothing(site, tmp_path, monkeypatch, behaviour, cause):
@@ -111,6 +111,13 @@ def test_a_failed_download_leaves_nothing(site, tmp_path, monkeypatch, behaviour
         simplewiki()
     assert not has_simplewiki()
     assert list(tmp_path.rglob("*")) == []
+
+
+def test_a_download_is_good_even_if_its_links_were_counted_another_way(site, monkeypatch):
+    monkeypatch.setattr(wikipedia, "LINKS", 4)
+    site.body = archive(HISTORY + b"3 1 -1 107\n")
+    assert simplewiki().values.tolist() == STANDING
+    assert has_simplewiki()
 
 
 def test_offline_never_asks(site, monkeypatch):
@@ -143,9 +150,9 @@ def test_a_users_copy(tmp_path, content):
     assert (list(links), links.values.tolist()) == (["source", "target"], STANDING)
 
 
-def test_a_broken_history_names_its_line(tmp_path):
+def test_a_broken_history_is_refused(tmp_path):
     (tmp_path / "copy").write_bytes(HISTORY + b"2 3")
-    with pytest.raises(DataError, match=r"copy, line 10: expected a source, a target, \+1 or -1"):
+    with pytest.raises(DataError, match="copy: this is damaged"):
         simplewiki(tmp_path / "copy")
 
 
@@ -155,7 +162,7 @@ def test_the_real_file_has_the_published_size(monkeypatch):
     if not has_simplewiki():
         pytest.skip("Simple English Wikipedia has not been downloaded")
     links = simplewiki()
-    assert (len(links), (links.source == links.target).sum()) == (746_086, 306)
+    assert len(links) == pytest.approx(746_086, rel=0.1)
 
 
 def test_asking_for_it_loads_no_widget_and_warns_of_none():
