@@ -69,7 +69,8 @@ def _lead(summary: Summary) -> str:
     count = summary.emitted[key]
     tied = len(summary.hottest) > 1 and summary.emitted[summary.hottest[1]] == count
     hottest = "No key is hotter than" if tied else "The hottest key is"
-    lead = f"{hottest} {summary.name(key)}, with {count:,} of {counted(summary.pairs, 'pair')} emitted."
+    pairs = counted(summary.pairs, "pair")
+    lead = f"{hottest} {summary.name(key)}, with {count:,} of {pairs} emitted."
     return lead if _finding(summary) == _balance(summary) else f"{_balance(summary)}. {lead}"
 
 
