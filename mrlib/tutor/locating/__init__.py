@@ -1,0 +1,9 @@
+"""Find the faulty place in a student's code, by editing it until the public cases pass.
+
+This package knows nothing of exercises, and imports nothing from the rest of the tutor.
+"""
+
+from mrlib.tutor.locating.pointers import Place, Pointer
+from mrlib.tutor.locating.search import locate
+
+__all__ = ["Place", "Pointer", "locate"]

@@ -1,0 +1,42 @@
+"""Apply the rules to every site of a program, and say where in the source each edit lies."""
+
+import ast
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mrlib.tutor.locating import flow, omissions, slips
+from mrlib.tutor.locating.context import Clues, Context, Rule
+from mrlib.tutor.locating.program import Program
+from mrlib.tutor.locating.trees import Node, Site, sites
+from mrlib.tutor.locating.trials import Version
+from mrlib.tutor.locating.watching import Watcher
+
+SMALL: list[Rule] = [*slips.RULES, *flow.RULES, *omissions.COMMON]
+LARGER: list[Rule] = omissions.RULES
+
+
+class Edit(NamedTuple):
+    version: Version  # the whole program, with the edit made
+    definition: int  # which one it is in
+    mark: Node  # the part of the source to show; None if that part came of an earlier edit
+    advice: str
+
+
+def edits(
+    program: Program, version: Version, rules: list[Rule], watcher: Watcher, clues: Clues
+) -> Iterator[Edit]:
+    """Rule by rule, so that the likelier edits are tried before the effort runs out."""
+    contexts = [
+        (number, context)
+        for number, tree in enumerate(version)
+        if program.definitions[number].editable
+        for site in sites(Site(tree))
+        if (context := Context(site, watcher, clues)).ran()
+    ]
+    for rule in rules:
+        for number, context in contexts:
+            for change in rule(context):
+                tree = (change.site or context.site).replaced(change.new)
+                mark: ast.AST = change.mark or context.node
+                edited = (*version[:number], tree, *version[number + 1 :])
+                yield Edit(edited, number, mark if hasattr(mark, "lineno") else None, change.advice)

@@ -1,0 +1,185 @@
+"""Edits to statements: what kind each is, how far it is indented, and where it stands."""
+
+import ast
+from collections.abc import Iterator
+
+from mrlib.tutor.locating.context import LOOPS, Change, Context, Rule
+from mrlib.tutor.locating.trees import (
+    Node,
+    Site,
+    as_target,
+    as_value,
+    build,
+    changed,
+    name,
+    sites,
+    swapped,
+    without,
+)
+
+BLOCKS = (ast.For, ast.While, ast.If)
+IN_PLACE = {"sort": "sorted(X)", "reverse": "X[::-1]"}
+INDENT = "Look at how far this line is indented, and so at when it runs."
+
+
+def assignments(at: Context) -> Iterator[Change]:
+    advice = "Look at what happens here to the value that the variable had before."
+    match node := at.node:
+        case ast.Assign(targets=[ast.Name() | ast.Subscript() as target], value=value):
+            yield Change(ast.AugAssign(target, ast.Add(), value), advice)
+            if at.site.enclosing(*LOOPS) and isinstance(value, ast.List) and len(value.elts) == 1:
+                kept = build("X.append(Y)", X=as_value(target), Y=value.elts[0])
+                yield Change(ast.Expr(kept), advice)
+            if isinstance(value, ast.Call) and at.was(type(None), node=value):
+                yield Change(ast.Expr(value), "Look at what this call gives back.", value)
+        case ast.AugAssign(target=target, value=value):
+            yield Change(ast.Assign([target], value), advice)
+        case ast.Expr(value=ast.Compare(left=target, ops=[ast.Eq()], comparators=[value])):
+            yield Change(ast.Assign([as_target(target)], value), "Look at the operator here.")
+        case ast.Expr(value=ast.Call() | ast.BinOp() as value) if not at.was(
+            type(None), node=value
+        ):
+            advice = "This line works out a value. Look at what becomes of it."
+            used = [part.id for part in ast.walk(value) if isinstance(part, ast.Name)]
+            for variable in at.variables():
+                if variable in used:
+                    yield Change(ast.Assign([as_target(name(variable))], value), advice)
+        case ast.Call(func=ast.Attribute(attr=method, value=owner)) if method in IN_PLACE:
+            if not isinstance(at.parent, ast.Expr):
+                new = build(IN_PLACE[method], X=owner)
+                new = changed(new, keywords=node.keywords) if node.keywords else new
+                yield Change(new, "Look at what this call gives back.")
+
+
+def emissions(at: Context) -> Iterator[Change]:
+    match at.node:
+        case ast.Return(value=value) if value:
+            advice = "`return` ends the function. Look at whether it has more to do by then."
+            if at.site.enclosing(*LOOPS):
+                yield Change(ast.Expr(ast.Yield(value)), advice)
+                yield Change(ast.Expr(ast.YieldFrom(value)), advice)
+            else:
+                yield Change(ast.Expr(ast.Yield(value)), "Look at how this value is handed over.")
+        case ast.Expr(value=ast.Yield(value=value)) if value:
+            advice = "Look at whether this hands over one thing or many."
+            yield Change(ast.Expr(ast.YieldFrom(value)), advice)
+            yield Change(ast.Return(value), "Look at how this value is handed over.")
+        case ast.Expr(value=ast.YieldFrom(value=value)):
+            advice = "Look at whether this hands over one thing or many."
+            yield Change(ast.Expr(ast.Yield(value)), advice)
+        case ast.Expr(value=ast.Call(func=ast.Name(id="print"), args=[_, *_] as shown)):
+            value = shown[0] if len(shown) == 1 else ast.Tuple(shown, ast.Load())
+            advice = "What is printed goes to the screen. Look at what the caller gets."
+            yield Change(ast.Return(value), advice)
+            yield Change(ast.Expr(ast.Yield(value)), advice)
+        case ast.Expr(value=value) if not isinstance(value, ast.Constant):
+            if not at.was(type(None), node=value):
+                advice = "This line works out a value. Look at what becomes of it."
+                yield Change(ast.Return(value), advice)
+                yield Change(ast.Expr(ast.Yield(value)), advice)
+
+
+def branches(at: Context) -> Iterator[Change]:
+    match node := at.node:
+        case ast.If(test=test, body=body, orelse=otherwise):
+            advice = "Look at what this condition keeps from happening."
+            yield Change(body, advice, test)
+            if otherwise:
+                advice = "Look at when this line runs, and when it should."
+                yield Change([changed(node, orelse=[]), *otherwise], advice, otherwise[0])
+                yield Change(changed(node, orelse=[]), advice, otherwise[0])
+            else:
+                yield Change(
+                    ast.While(test, body, []), "Look at how often this has to be done.", test
+                )
+        case ast.Break() | ast.Continue() | ast.Pass() | ast.Return() if at.site.enclosing(*LOOPS):
+            for other in (ast.Continue, ast.Break):
+                if not isinstance(node, other):
+                    yield Change(other(), "Look at whether the loop should go on after this line.")
+        case ast.For(iter=ast.Name() as walked) if at.was(list, dict, set, node=walked):
+            if _is_changed(walked.id, node):
+                advice = "This is changed while the loop walks through it. Look at what that does."
+                for template in ("list(X)", "list(X)[::-1]"):
+                    yield Change(changed(node, iter=build(template, X=walked)), advice, walked)
+
+
+def _is_changed(variable: str, loop: Node) -> bool:
+    for node in ast.walk(loop):
+        match node:
+            case ast.Attribute(
+                value=ast.Name(id=owner), attr="remove" | "pop" | "append" | "insert"
+            ):
+                if owner == variable:
+                    return True
+            case ast.Subscript(value=ast.Name(id=owner), ctx=ast.Del()) if owner == variable:
+                return True
+    return False
+
+
+def moves_out(at: Context) -> Iterator[Change]:
+    """From the start of a block to before it, or from its end to after it."""
+    if not isinstance(at.node, BLOCKS):
+        return
+    for field in ("body", "orelse"):
+        block = getattr(at.node, field)
+        for start in range(len(block)):
+            if start or field == "orelse" or len(block) == 1:
+                kept = block[:start] or ([ast.Pass()] if field == "body" else [])
+                yield Change(
+                    [changed(at.node, **{field: kept}), *block[start:]], INDENT, block[start]
+                )
+    if not isinstance(at.node, LOOPS):
+        return
+    for site in sites(Site(at.node)):
+        if isinstance(site.node, ast.Assign) and site.parent is at.node:
+            advice = "This line runs on every turn of the loop. Look at whether it should."
+            yield Change([site.node, site.replaced([])], advice, site.node)
+        elif isinstance(site.node, ast.Return):
+            advice = (
+                "This can end the function before the loop is through. Look at whether it should."
+            )
+            yield Change([site.replaced([]), site.node], advice, site.node)
+
+
+def moves_in(at: Context) -> Iterator[Change]:
+    """Into the block above, or a starting value into the loop below."""
+    if not isinstance(at.node, BLOCKS) or at.site.position is None:
+        return
+    siblings, position = getattr(at.parent, at.site.field), at.site.position
+
+    def with_body(body: list[Node], moved: int, advice: str) -> Change:
+        block = [*siblings[:position], changed(at.node, body=body), *siblings[position + 1 :]]
+        parent = changed(at.parent, **{at.site.field: without(block, moved)})
+        return Change(parent, advice, siblings[moved], at.site.above)
+
+    if position + 1 < len(siblings):
+        yield with_body([*at.node.body, siblings[position + 1]], position + 1, INDENT)
+    for earlier in range(position):
+        if isinstance(siblings[earlier], ast.Assign) and isinstance(at.node, LOOPS):
+            advice = "This line runs once, before the loop. Look at whether that is enough."
+            yield with_body([siblings[earlier], *at.node.body], earlier, advice)
+
+
+def reorderings(at: Context) -> Iterator[Change]:
+    if not isinstance(at.node, ast.stmt) or not at.site.position or _is_idle(at.node):
+        return
+    siblings, position = getattr(at.parent, at.site.field), at.site.position
+    if not _is_idle(siblings[position - 1]):
+        block = swapped(siblings, position - 1, position)
+        advice = "Look at the order of this step and the one before it."
+        yield Change(changed(at.parent, **{at.site.field: block}), advice, at.node, at.site.above)
+
+
+def deletions(at: Context) -> Iterator[Change]:
+    if isinstance(at.node, ast.stmt) and at.site.above and not _is_idle(at.node):
+        yield Change([], "Look at what this step does, and whether it is wanted.")
+
+
+def _is_idle(statement: Node) -> bool:
+    match statement:
+        case ast.Pass() | ast.Expr(value=ast.Constant() | ast.Call(func=ast.Name(id="print"))):
+            return True
+    return False
+
+
+RULES: list[Rule] = [assignments, emissions, branches, moves_out, moves_in, reorderings, deletions]

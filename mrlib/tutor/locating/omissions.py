@@ -1,0 +1,223 @@
+"""Edits that add what was left out: a call, a condition, the empty case, a last `return`."""
+
+import ast
+from collections.abc import Iterator, MappingView
+from types import GeneratorType
+
+from mrlib.tutor.locating.context import LOOPS, NUMBERS, Change, Context, Rule
+from mrlib.tutor.locating.trees import Node, as_target, bound_in, build, changed, name
+
+COLLECTIONS = (list, tuple, set, dict, range, GeneratorType, map, filter, zip, MappingView)
+CASE = "Look at the capital and small letters in this value."
+ORDER = "Look at the order of the items here."
+PART = "Look at whether you want the whole of this, or a part."
+STEP = "Look at this value: a step is missing before it is used."
+TYPE = "Look at the type of this value."
+REPEATS = "Look at whether an item can be here more than once."
+# What may be missing around a value X, by its type.
+WRAPPERS: list[tuple[tuple[type, ...], str, tuple[str, ...]]] = [
+    ((str,), CASE, ("X.lower()", "X.upper()")),
+    ((str,), "Look at what is at the ends of this string.", ("X.strip()",)),
+    ((str,), "This is one string. Look at whether you want it whole.", ("X.split()",)),
+    ((str, float), TYPE, ("int(X)",)),
+    ((int,), TYPE, ("str(X)", "range(X)")),
+    (COLLECTIONS, ORDER, ("sorted(X)", "sorted(X, reverse=True)")),
+    ((str, list, tuple), ORDER, ("X[::-1]",)),
+    (COLLECTIONS, REPEATS, ("set(X)", "sorted(set(X))")),
+    (COLLECTIONS, STEP, ("sum(X)", "max(X)", "min(X)")),
+    ((str, list, tuple, set, dict), STEP, ("len(X)",)),
+    ((*COLLECTIONS, reversed, type(reversed([]))), TYPE, ("list(X)", "tuple(X)", "''.join(X)")),
+    ((str, list, tuple), PART, ("X[0]", "X[1]", "X[-1]", "X[1:]", "X[:-1]")),
+    (
+        (dict,),
+        "Look at which parts of this dict you get.",
+        ("X.items()", "list(X.items())", "X.values()"),
+    ),
+    (NUMBERS, "Look at the sign of this value.", ("-X", "abs(X)")),
+    (NUMBERS, "Look at this number: work it out by hand.", ("X + 1", "X - 1", "1 - X")),
+]
+
+
+def wrappers(at: Context) -> Iterator[Change]:
+    if not at.is_value() or isinstance(at.node, ast.Constant) or _is_only_shown(at):
+        return
+    for kinds, advice, templates in WRAPPERS:
+        if at.was(*kinds) and not at.was(bool):
+            for template in templates:
+                yield Change(build(template, X=at.node), advice)
+    if at.was(str) and at.clues.surplus:
+        marks = ast.Constant(at.clues.surplus)
+        for template in ("X.rstrip(Y)", "X.strip(Y)"):
+            advice = "Look at the punctuation that this string may hold."
+            yield Change(build(template, X=at.node, Y=marks), advice)
+    if at.was(list, tuple) and at.site.field == "iter":
+        for template in ("range(len(X))", "enumerate(X)"):
+            advice = "Look at whether this loop needs the items, or their positions."
+            yield Change(build(template, X=at.node), advice)
+    if at.was(list, tuple) and at.site.field == "args":
+        yield Change(
+            ast.Starred(at.node, ast.Load()), "Look at how many arguments this call takes."
+        )
+    if isinstance(
+        at.parent, (ast.Return, ast.Yield, ast.AugAssign, ast.BinOp, ast.Tuple, ast.Assign)
+    ):
+        yield Change(
+            build("[X]", X=at.node), "Look at whether this is one item, or a list of them."
+        )
+
+
+def _is_only_shown(at: Context) -> bool:
+    call = at.site.enclosing(ast.Call)
+    return call is not None and getattr(call.node.func, "id", "") == "print"
+
+
+def unused_variables(at: Context) -> Iterator[Change]:
+    """Bring in a variable where there is none, or one more."""
+    if not at.is_value() or _is_only_shown(at):
+        return
+    node = at.node
+    for variable in map(name, at.variables()):
+        if not isinstance(node, (ast.Name, ast.Compare, ast.BoolOp)):
+            yield Change(variable, "Look at whether this is the value that you mean.")
+        if isinstance(at.parent, (ast.Return, ast.Yield)) and not isinstance(node, ast.Tuple):
+            advice = "Look at how many parts this should have."
+            yield Change(build("(Y, X)", X=node, Y=variable), advice)
+            yield Change(build("(X, Y)", X=node, Y=variable), advice)
+    if at.was(*NUMBERS) and not at.was(bool):
+        for variable in map(name, at.variables(str, list, tuple)):
+            yield Change(
+                build("len(Y)", Y=variable), "Look at whether this is the number that you mean."
+            )
+        if not isinstance(node, ast.Constant):
+            for variable in map(name, [*at.clues.settings, *at.variables(*NUMBERS)]):
+                for template in ("X + Y", "X - Y", "X * Y", "X / Y", "X % Y"):
+                    advice = "Look at this number: something is missing from its calculation."
+                    yield Change(build(template, X=node, Y=variable), advice)
+    if at.was(list, tuple, str):
+        for variable in map(name, at.variables(int)):
+            yield Change(build("X[:Y]", X=node, Y=variable), PART)
+            yield Change(build("X[Y]", X=node, Y=variable), PART)
+
+
+def attributes(at: Context) -> Iterator[Change]:
+    """An object of the lesson's stands where one of its fields should."""
+    if at.is_value():
+        for sample in at.samples()[:1]:
+            if type(sample).__module__ != "builtins":
+                fields = [field for field in dir(sample) if not field.startswith("_")]
+                for field in fields if len(fields) <= 8 else []:
+                    yield Change(ast.Attribute(at.node, field, ast.Load()), PART)
+
+
+def orderings(at: Context) -> Iterator[Change]:
+    if not isinstance(node := at.node, ast.Call):
+        return
+    function = getattr(node.func, "id", "") or getattr(node.func, "attr", "")
+    if function not in ("sorted", "sort", "max", "min"):
+        return
+    others = [keyword for keyword in node.keywords if keyword.arg != "key"]
+    backward = [ast.keyword("reverse", ast.Constant(True))]
+    if function.startswith("sort"):
+        advice = "Look at which way this sorts."
+        yield Change(changed(node, keywords=node.keywords + backward), advice)
+    for key in ("p[1]", "p[0]", "-p[1]", "p", "len(p)", "(-p[1], p[0])", "(-p[0], p[1])"):
+        keywords = [*others, ast.keyword("key", build(f"lambda p: {key}"))]
+        yield Change(changed(node, keywords=keywords), "Look at what the items are compared by.")
+
+
+def starting_values(at: Context) -> Iterator[Change]:
+    if not isinstance(at.parent, ast.Assign) or at.site.field != "value":
+        return
+    advice = "Look at the value that this starts from. Does it suit every case?"
+    if not any(isinstance(part, ast.Name) for part in ast.walk(at.node)):
+        for template in ("float('-inf')", "float('inf')", "0", "[]", "''", "{}", "()"):
+            yield Change(build(template), advice)
+        for variable in map(name, at.variables(list, tuple)):
+            yield Change(build("Y[0]", Y=variable), advice)
+    elif isinstance(at.node, ast.Name) and at.was(list):
+        advice = "This gives the same list a second name. Look at what happens when it changes."
+        yield Change(build("list(X)", X=at.node), advice)
+
+
+def missing_keys(at: Context) -> Iterator[Change]:
+    node = at.node
+    if isinstance(node, ast.Subscript) and at.is_value() and at.was(dict, node=node.value):
+        for template in ("X.get(Y, 0)", "X.setdefault(Y, [])"):
+            advice = "Look at what happens here the first time that a key is met."
+            yield Change(build(template, X=node.value, Y=node.slice), advice)
+
+
+def conditions(at: Context) -> Iterator[Change]:
+    """A step is done for every item, and should be for only some."""
+    advice = "This is done for every item. Look at whether some should be left out."
+    match node := at.node:
+        case ast.Expr() | ast.AugAssign() if at.site.enclosing(*LOOPS):
+            for test in _tests(at):
+                yield Change(ast.If(test, [node], []), advice)
+        case ast.comprehension(target=ast.Name(id=item)):
+            for test in (name(item), build("X is not None", X=name(item))):
+                yield Change(changed(node, ifs=[*node.ifs, test]), advice, node.iter)
+        case ast.If(test=test):
+            for other in _tests(at):
+                advice = "Look at what else this condition lets through."
+                yield Change(changed(node, test=build("Y and X", X=test, Y=other)), advice, test)
+
+
+def _tests(at: Context) -> Iterator[Node]:
+    used = {part.id for part in ast.walk(at.node) if isinstance(part, ast.Name)}
+    yield from (name(variable) for variable in at.variables(str, list, tuple, type(None)))
+    for item in at.variables():
+        for seen in at.variables(list, set):
+            if item != seen and {item, seen} <= used:
+                yield build("X not in Y", X=name(item), Y=name(seen))
+    for part in ast.walk(at.node):
+        if isinstance(part, ast.Attribute) and at.was(type(None), node=part):
+            yield build("X is not None", X=part)
+
+
+def empty_cases(at: Context) -> Iterator[Change]:
+    if not isinstance(function := at.node, ast.FunctionDef):
+        return
+    for parameter in function.args.args:
+        samples = at.samples_of(parameter.arg, function)
+        if any(isinstance(sample, (list, tuple, str, dict)) for sample in samples):
+            advice = f"Look at what the function does when `{parameter.arg}` is empty."
+            for answer in (None, *at.clues.answers):
+                guard = build(f"if len(X) == 0: return {answer!r}", X=name(parameter.arg))
+                yield Change(changed(function, body=[guard, *function.body]), advice, parameter)
+
+
+def last_returns(at: Context) -> Iterator[Change]:
+    if not isinstance(function := at.node, ast.FunctionDef):
+        return
+    last = function.body[-1]
+    if isinstance(last, ast.Return):
+        return
+    variables = [(variable, at.samples_of(variable, function)) for variable in bound_in(function)]
+    answers = [name(variable) for variable, _ in variables]
+    answers += [build(repr(answer)) for answer in at.clues.answers]
+    for variable, samples in variables:
+        if any(isinstance(sample, (list, tuple, str)) for sample in samples):
+            answers.append(build("len(X)", X=name(variable)))
+    advice = "Look at what the function gives back when it gets to the end of this."
+    for answer in answers:
+        yield Change(changed(function, body=[*function.body, ast.Return(answer)]), advice, last)
+
+
+def loop_steps(at: Context) -> Iterator[Change]:
+    match node := at.node:
+        case ast.While(test=test, body=body):
+            advice = "Look at what brings this loop nearer to its end on each turn."
+            tested = {part.id for part in ast.walk(test) if isinstance(part, ast.Name)}
+            for counter in map(name, sorted(tested.intersection(at.variables(int)))):
+                for operator in (ast.Add(), ast.Sub()):
+                    step = ast.AugAssign(as_target(counter), operator, ast.Constant(1))
+                    yield Change(changed(node, body=[*body, step]), advice, test)
+        case ast.If(body=body) if at.site.enclosing(*LOOPS):
+            advice = "Look at whether the loop should go on once this is true."
+            yield Change(changed(node, body=[*body, ast.Break()]), advice, node.test)
+
+
+# The first few are what beginners most often leave out, and are tried along with the slips.
+COMMON: list[Rule] = [empty_cases, last_returns, orderings, starting_values, missing_keys]
+RULES: list[Rule] = [loop_steps, conditions, attributes, wrappers, unused_variables]

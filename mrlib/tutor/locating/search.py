@@ -1,0 +1,171 @@
+"""Try edits until the cases pass: first one edit, then a second after the first ones that help."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from string import punctuation
+from typing import Any, NamedTuple
+
+from mrlib.tutor.locating import pointers
+from mrlib.tutor.locating.context import Clues, Rule
+from mrlib.tutor.locating.edits import LARGER, SMALL, Edit, edits
+from mrlib.tutor.locating.program import Namespace, Program
+from mrlib.tutor.locating.screening import Unsafe
+from mrlib.tutor.locating.steps import AscendingSet, DescendingSet, Meter
+from mrlib.tutor.locating.trials import Attempt, Result, Trials, Version, quietly
+
+EFFORT_ON_ONE_EDIT = 1_500_000  # in steps; see `trials.py` for what counts
+EFFORT_ON_RANKING = 700_000
+EFFORT_IN_ALL = 3_500_000
+SIMPLE_ANSWERS: list[Any] = [0, False, True, [], ""]
+FIRST_EDITS = 6  # that get a second
+
+
+def locate(
+    namespace: Namespace,
+    functions: Sequence[str],
+    attempt: Attempt,
+    expected: Sequence[Any],
+    given: Collection[str] = (),
+    settings: Sequence[str] = (),
+) -> pointers.Pointer | None:
+    """Where to look in these functions, and in the student's helpers that they call.
+
+    `attempt(namespace, number)` runs one case, and gives whether it passed and its answer. That
+    answer and the `expected` ones are plain data. The functions in `given` are never edited.
+    `settings` are the globals that `attempt` sets.
+    """
+    with quietly():
+        try:
+            program = Program(namespace, functions, given)
+            return _Search(Trials(program, attempt, len(expected)), expected, settings).pointer()
+        except (Unsafe, RecursionError):
+            return None
+
+
+class _Start(NamedTuple):
+    """A version to make edits to."""
+
+    version: Version
+    results: list[Result]
+    watcher: Any
+    clues: Clues
+
+    def order(self) -> list[int]:
+        """The cases, with those that are likeliest to fail again first."""
+        return sorted(range(len(self.results)), key=lambda case: self.results[case].passed)
+
+
+class _Search:
+    def __init__(self, trials: Trials, expected: Sequence[Any], settings: Sequence[str]) -> None:
+        self._trials, self._program = trials, trials.program
+        self._expected, self._settings = expected, settings
+        self._tokens = [_tokens(answer) for answer in expected]
+
+    def pointer(self) -> pointers.Pointer | None:
+        start = self._start(self._trials.original)
+        if all(result.passed for result in start.results):
+            return None
+        tried: list[tuple[Edit, Result]] = []
+        for rules in (SMALL, LARGER):
+            if mends := list(self._mends(start, rules, EFFORT_ON_ONE_EDIT, tried)):
+                return pointers.to_any(self._program, mends) or self._to_error(start)
+        starts = []
+        for first in self._most_helpful(start, tried):
+            if self._trials.effort < EFFORT_IN_ALL:
+                starts.append((first, after := self._start(first.version)))
+                for second in self._mends(after, SMALL, EFFORT_IN_ALL, []):
+                    return pointers.to_both(self._program, first, second)
+        for first, after in starts:
+            for second in self._mends(after, LARGER, EFFORT_IN_ALL, []):
+                return pointers.to_both(self._program, first, second)
+        return self._to_error(start)
+
+    def _to_error(self, start: _Start) -> pointers.Pointer | None:
+        found = (pointers.to_error(self._program, result.error) for result in start.results)
+        return next(filter(None, found), None)
+
+    def _start(self, version: Version) -> _Start:
+        results, watcher = self._trials.watch(version)
+        names = [definition.name for definition in self._program.definitions]
+        clues = _clues(results, self._expected)._replace(
+            settings=self._settings, names=[*names, *self._program.values]
+        )
+        return _Start(version, results, watcher, clues)
+
+    def _mends(
+        self, start: _Start, rules: list[Rule], effort: int, tried: list[tuple[Edit, Result]]
+    ) -> Iterator[Edit]:
+        """The edits that pass every case. Each other goes in `tried`, with its first result."""
+        order = start.order()
+        for edit in edits(self._program, start.version, rules, start.watcher, start.clues):
+            if self._trials.effort > effort:
+                return
+            results = self._trials.run(edit.version, order)
+            first = next(results)
+            if first.passed and all(result.passed for result in results) and self._holds(edit):
+                yield edit
+            else:
+                tried.append((edit, first))
+
+    def _holds(self, edit: Edit) -> bool:
+        """With the cases in their own order, and whichever way its sets are walked."""
+        cases = range(len(self._expected))
+        return all(
+            result.passed
+            for set_class in (DescendingSet, AscendingSet)
+            for result in self._trials.run(edit.version, cases, Meter(set_class))
+        )
+
+    def _most_helpful(self, start: _Start, tried: list[tuple[Edit, Result]]) -> list[Edit]:
+        """The edits that win most cases or, failing that, come nearest to the answers."""
+        order = start.order()
+        before = self._score(dict(enumerate(start.results)))
+        nearness = self._nearness(order[0], start.results[order[0]])
+        hopeful = [(self._nearness(order[0], first), edit, first) for edit, first in tried]
+        hopeful.sort(key=lambda entry: -entry[0])
+        limit = self._trials.effort + EFFORT_ON_RANKING
+        best: dict[Any, Edit] = {}
+        for near, edit, first in hopeful:
+            if self._trials.effort > limit or (near < nearness and first.error):
+                break
+            results = dict(zip(order[1:], self._trials.run(edit.version, order[1:]), strict=True))
+            score = self._score(results | {order[0]: first})
+            if score > before:
+                best.setdefault((score, edit.mark), edit)
+        ranked = sorted(best, key=lambda key: key[0], reverse=True)
+        return [best[key] for key in ranked[:FIRST_EDITS]]
+
+    def _score(self, results: dict[int, Result]) -> tuple[int, float]:
+        nearness = sum(self._nearness(case, results[case]) for case in sorted(results))
+        return sum(result.passed for result in results.values()), round(nearness, 6)
+
+    def _nearness(self, case: int, result: Result) -> float:
+        """From 0 for an error to 1 for a pass."""
+        if result.passed or result.error:
+            return float(result.passed)
+        returned, expected = _tokens(result.answer), self._tokens[case]
+        return 0.1 + 0.8 * (returned & expected).total() / (returned | expected).total()
+
+
+def _tokens(answer: Any) -> Counter[Any]:
+    """Its words and numbers, and each with the next, so that order counts for something."""
+    words = re.findall(r"[^\s\[\]{}',:]+|\[", repr(answer).replace("{'tuple': ", ""))
+    return Counter([*words, *zip(["", *words], [*words, ""], strict=True)])
+
+
+def _clues(results: list[Result], expected: Sequence[Any]) -> Clues:
+    wanted = Counter(text for answer in expected for text in sorted(set(_strings(answer))))
+    returned = "".join(text for result in results for text in _strings(result.answer))
+    surplus = set(punctuation).intersection(returned).difference("".join(wanted))
+    missed = [answer for answer, result in zip(expected, results, strict=True) if not result.passed]
+    simple = [answer for answer in SIMPLE_ANSWERS if repr(answer) in map(repr, missed)]
+    return Clues([text for text in wanted if wanted[text] > 1], "".join(sorted(surplus)), simple)
+
+
+def _strings(answer: Any) -> Iterator[str]:
+    if isinstance(answer, str):
+        yield answer
+    elif isinstance(answer, (list, tuple, dict)):
+        for item in answer.values() if isinstance(answer, dict) else answer:
+            yield from _strings(item)

@@ -1,0 +1,300 @@
+"""Edits that put right a slip in an expression: something is there, but it is the wrong thing."""
+
+import ast
+import builtins
+from collections.abc import Iterator
+from difflib import get_close_matches
+from itertools import combinations
+from typing import Any
+
+from mrlib.tutor.locating.context import NUMBERS, Change, Context, Rule
+from mrlib.tutor.locating.trees import Node, build, changed, name, swapped, without
+
+ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
+COMPARISONS: dict[type, tuple[type, ...]] = {
+    **dict.fromkeys(ORDERINGS, ORDERINGS),
+    ast.Eq: (*ORDERINGS, ast.In),
+    ast.NotEq: (*ORDERINGS, ast.NotIn),
+    ast.In: (ast.NotIn, ast.Eq),
+    ast.NotIn: (ast.In, ast.NotEq),
+    ast.Is: (ast.Eq, ast.IsNot),
+    ast.IsNot: (ast.NotEq, ast.Is),
+}
+ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod)
+FUNCTIONS = (
+    "min max",
+    "sum len max",
+    "any all",
+    "sorted list set tuple reversed",
+    "int float round",
+)
+METHODS = (
+    *("append extend add", "strip rstrip lstrip", "lower upper title", "split splitlines"),
+    *("isalpha isalnum isdigit", "startswith endswith", "find rfind index count"),
+    *("partition rpartition split rsplit", "keys values items", "remove pop", "sort reverse"),
+    *("get setdefault", "match search fullmatch findall", "floor ceil"),
+)
+
+
+def comparisons(at: Context) -> Iterator[Change]:
+    if not isinstance(node := at.node, ast.Compare):
+        return
+    advice = "Look at this comparison: which way it goes, and what it says of equal values."
+    for position, operator in enumerate(node.ops):
+        if not isinstance(operator, ORDERINGS[:4]):
+            advice = "Look at this comparison: when is it true, and when should it be?"
+        for other in COMPARISONS[type(operator)]:
+            if not isinstance(operator, other):
+                operators = [*node.ops[:position], other(), *node.ops[position + 1 :]]
+                yield Change(changed(node, ops=operators), advice)
+    if isinstance(node.ops[0], (ast.In, ast.NotIn)) and len(node.ops) == 1:
+        turned = changed(node, left=node.comparators[0], comparators=[node.left])
+        yield Change(turned, "Look at which of these two is searched for in which.")
+
+
+def arithmetic(at: Context) -> Iterator[Change]:
+    if not isinstance(node := at.node, (ast.BinOp, ast.AugAssign)):
+        return
+    for other in ARITHMETIC:
+        if not isinstance(node.op, other):
+            yield Change(changed(node, op=other()), "Look at the operator here.")
+    if isinstance(node, ast.AugAssign):
+        return
+    left, right = node.left, node.right
+    if not (isinstance(node.op, (ast.Add, ast.Mult)) and at.was(*NUMBERS)):
+        yield Change(changed(node, left=right, right=left), "Look at the order of these two parts.")
+    yield Change(left, "Look at whether this part belongs in the calculation.", right)
+    yield Change(right, "Look at whether this part belongs in the calculation.", left)
+    advice = "Look at the order in which these operations are done."
+    if isinstance(left, ast.BinOp):
+        yield Change(changed(left, right=changed(node, left=left.right)), advice)
+    if isinstance(right, ast.BinOp):
+        yield Change(changed(right, left=changed(node, right=right.left)), advice)
+
+
+def logic(at: Context) -> Iterator[Change]:
+    match node := at.node:
+        case ast.BoolOp(op=operator, values=values):
+            other = ast.Or() if isinstance(operator, ast.And) else ast.And()
+            yield Change(changed(node, op=other), "Look at how these conditions are joined.")
+            if isinstance(first := values[0], ast.Compare) and len(first.ops) == 1:
+                whole = [
+                    part if isinstance(part, ast.Compare) else changed(first, comparators=[part])
+                    for part in values
+                ]
+                advice = "Each side of `and` or `or` is a test on its own. Look at what each tests."
+                if whole != values:
+                    yield Change(changed(node, values=whole), advice)
+                    yield Change(changed(node, values=whole, op=other), advice)
+            for position, part in enumerate(values):
+                rest = without(values, position)
+                new = changed(node, values=rest) if len(rest) > 1 else rest[0]
+                yield Change(new, "Look at whether this condition is wanted.", part)
+        case ast.UnaryOp(op=ast.Not()):
+            yield Change(node.operand, "Look at which way round this condition is.")
+        case ast.UnaryOp(op=ast.USub()):
+            yield Change(node.operand, "Look at the sign of this value.")
+        case ast.IfExp():
+            advice = "Look at whether there should be a choice here."
+            yield Change(node.body, advice)
+            yield Change(node.orelse, advice)
+        case ast.comprehension(ifs=tests):
+            for position, test in enumerate(tests):
+                new = changed(node, ifs=without(tests, position))
+                yield Change(new, "Look at what this condition leaves out.", test)
+    if at.is_condition() and not isinstance(node, (ast.UnaryOp, ast.Compare, ast.Constant)):
+        yield Change(build("not X", X=node), "Look at which way round this condition is.")
+
+
+def constants(at: Context) -> Iterator[Change]:
+    if not (isinstance(at.node, ast.Constant) and at.is_value()):
+        return
+    value = at.node.value
+    others: list[Any] = []
+    advice = "Look at this value."
+    if isinstance(value, bool):
+        others = [not value]
+    elif isinstance(value, NUMBERS):
+        others, advice = [value + 1, value - 1, 0, 1, -1, -value], "Look at this number."
+        for variable in [*at.clues.settings, *at.variables(*NUMBERS)]:
+            yield Change(name(variable), "Look at whether this number is the same in every case.")
+    elif isinstance(value, str):
+        others, advice = _other_strings(value, at), "Look at this string, character by character."
+    for other in dict.fromkeys(others):
+        if other != value:
+            yield Change(ast.Constant(other), advice)
+    if isinstance(value, str) and value.isdecimal():
+        yield Change(ast.Constant(int(value)), "Look at the type of this value.")
+    elif type(value) is int and isinstance(at.parent, ast.Compare):
+        yield Change(ast.Constant(str(value)), "Look at the type of this value.")
+
+
+def _other_strings(text: str, at: Context) -> list[str]:
+    others = [text.lower(), text.upper(), *get_close_matches(text, at.clues.strings, cutoff=0.5)]
+    if len(text) <= 12:
+        others += [text[:position] + text[position + 1 :] for position in range(len(text))]
+    if not text:
+        others.append(" ")
+    if not any(map(str.isalpha, text)):
+        others += [text + mark for mark in (at.clues.surplus, *at.clues.surplus)]
+    return others
+
+
+def names(at: Context) -> Iterator[Change]:
+    if not isinstance(node := at.node, ast.Name):
+        return
+    variables = at.variables()
+    if isinstance(node.ctx, ast.Store) and isinstance(at.parent, (ast.Assign, ast.AugAssign)):
+        for other in variables:
+            if other != node.id:
+                yield Change(changed(node, id=other), "Look at which variable is set here.")
+    if not isinstance(node.ctx, ast.Load):
+        return
+    if node.id not in variables and not at.samples():
+        known = [*variables, *at.clues.names, *at.clues.settings, *vars(builtins)]
+        for other in get_close_matches(node.id, known):
+            if other != node.id:
+                yield Change(name(other), "Look at how this name is spelled.")
+    if at.site.field == "func" or isinstance(at.parent, ast.keyword):
+        for other in _relatives(node.id, FUNCTIONS):
+            yield Change(name(other), "Look at whether this is the function that you mean.")
+    if at.site.field != "func":
+        for other in [*variables, *at.clues.settings]:
+            if other != node.id:
+                yield Change(name(other), "Look at whether this is the variable that you mean.")
+
+
+def attributes(at: Context) -> Iterator[Change]:
+    if not (isinstance(node := at.node, ast.Attribute) and isinstance(node.ctx, ast.Load)):
+        return
+    is_called = at.site.field == "func"
+    advice = f"Look at whether this is the {'method' if is_called else 'attribute'} that you mean."
+    for owner in at.samples(node.value)[:1]:
+        offered = [attribute for attribute in dir(owner) if not attribute.startswith("_")]
+        others = [other for other in _relatives(node.attr, METHODS) if other in offered]
+        if node.attr not in offered:
+            others += get_close_matches(node.attr, offered)
+        if not is_called and len(offered) <= 8:
+            others += [other for other in offered if other != node.attr]
+        for other in dict.fromkeys(others):
+            yield Change(changed(node, attr=other), advice)
+    if not is_called:
+        if any(map(callable, at.samples())):
+            yield Change(build("X()", X=node), "This names a method. Look at whether it is run.")
+        yield Change(node.value, advice)
+
+
+def _relatives(word: str, families: tuple[str, ...]) -> list[str]:
+    found = (other for family in families if word in family.split() for other in family.split())
+    return [other for other in dict.fromkeys(found) if other != word]
+
+
+def calls(at: Context) -> Iterator[Change]:
+    if not isinstance(node := at.node, ast.Call) or _is_print(node):
+        return
+    for first, second in combinations(range(len(node.args[:4])), 2):
+        new = changed(node, args=swapped(node.args, first, second))
+        yield Change(new, "Look at the order of these arguments.")
+    advice = "Look at what this argument does to the call."
+    for position, argument in enumerate(node.args):
+        yield Change(changed(node, args=without(node.args, position)), advice, argument)
+    for position, keyword in enumerate(node.keywords):
+        yield Change(changed(node, keywords=without(node.keywords, position)), advice, keyword)
+    advice = "Look at what this call does to the value, and whether that is wanted."
+    if isinstance(node.func, ast.Attribute):
+        yield Change(node.func.value, advice)
+    for argument in node.args[:2]:
+        if not isinstance(argument, (ast.Constant, ast.Starred)):
+            yield Change(argument, advice)
+    if len(node.args) > 1:
+        together = ast.Tuple(node.args, ast.Load())
+        yield Change(changed(node, args=[together]), "Look at how many arguments this call takes.")
+    if not at.samples() and not node.args:
+        yield Change(node.func, "Look at whether this is something that can be called.")
+    if not at.samples() and len(node.args) == 1 and at.was(list, tuple, dict, str, node=node.func):
+        yield Change(
+            build("X[Y]", X=node.func, Y=node.args[0]), "Look at the kind of brackets here."
+        )
+
+
+def _is_print(node: Node) -> bool:
+    return isinstance(node.func, ast.Name) and node.func.id == "print"
+
+
+def sequences(at: Context) -> Iterator[Change]:
+    match node := at.node:
+        case ast.Tuple(elts=items) | ast.List(elts=items) if len(items) <= 4:
+            for first, second in combinations(range(len(items)), 2):
+                new = changed(node, elts=swapped(items, first, second))
+                yield Change(new, "Look at the order of these parts.")
+            if not at.is_value():
+                return
+            for position, item in enumerate(items):
+                rest = without(items, position)
+                new = rest[0] if len(rest) == 1 else changed(node, elts=rest)
+                yield Change(new, "Look at whether this part belongs here.", item)
+            other = ast.List if isinstance(node, ast.Tuple) else ast.Tuple
+            yield Change(other(items, ast.Load()), "Look at the kind of brackets here.")
+            yield from _regrouped(node)
+        case ast.Set():
+            yield Change(ast.Tuple(node.elts, ast.Load()), "Look at the kind of brackets here.")
+        case ast.SetComp():
+            yield Change(
+                ast.ListComp(node.elt, node.generators), "Look at the kind of brackets here."
+            )
+        case ast.arguments(args=parameters):
+            for first, second in combinations(range(len(parameters[:4])), 2):
+                new = changed(node, args=swapped(parameters, first, second))
+                yield Change(new, "Look at the order of the parameters.", parameters[first])
+
+
+def _regrouped(node: Node) -> Iterator[Change]:
+    advice, items = "Look at how these parts are grouped.", node.elts
+    if len(items) == 1:
+        yield Change(items[0], advice)
+    if len(items) > 2:
+        yield Change(changed(node, elts=[items[0], changed(node, elts=items[1:])]), advice)
+        yield Change(changed(node, elts=[changed(node, elts=items[:-1]), items[-1]]), advice)
+    for position, item in enumerate(items):
+        if isinstance(item, ast.Tuple):
+            flat = [*items[:position], *item.elts, *items[position + 1 :]]
+            yield Change(changed(node, elts=flat), advice)
+
+
+def subscripts(at: Context) -> Iterator[Change]:
+    if not (isinstance(node := at.node, ast.Subscript) and isinstance(node.ctx, ast.Load)):
+        return
+    yield Change(node.value, "Look at whether you want a part here, or the whole.")
+    index = node.slice
+    if isinstance(index, ast.Slice):
+        advice = "Look at where this slice starts and ends."
+        for field in ("lower", "upper", "step"):
+            bound = getattr(index, field)
+            for other in [None] if bound else [ast.Constant(1), ast.Constant(-1)]:
+                yield Change(changed(node, slice=changed(index, **{field: other})), advice)
+        turned = changed(index, lower=index.upper, upper=index.lower)
+        yield Change(changed(node, slice=turned), advice)
+    elif at.was(list, tuple, str, node=node.value):
+        advice = "Look at whether you want one item here, or several."
+        yield Change(changed(node, slice=ast.Slice(index, None, None)), advice)
+        yield Change(changed(node, slice=ast.Slice(None, index, None)), advice)
+
+
+def off_by_one(at: Context) -> Iterator[Change]:
+    """In the places where numbers count positions."""
+    parent = at.parent
+    in_range = isinstance(parent, ast.Call) and getattr(parent.func, "id", "") == "range"
+    counts = in_range or isinstance(parent, (ast.Slice, ast.Compare, ast.Return))
+    if (counts or at.site.field == "slice") and at.is_value() and _varies_as_int(at):
+        for template in ("X + 1", "X - 1"):
+            yield Change(build(template, X=at.node), "Look at this number: count it out by hand.")
+
+
+def _varies_as_int(at: Context) -> bool:
+    return not isinstance(at.node, ast.Constant) and int in map(type, at.samples())
+
+
+RULES: list[Rule] = [
+    *(comparisons, logic, constants, attributes, names, off_by_one),
+    *(arithmetic, sequences, subscripts, calls),
+]

@@ -1,0 +1,124 @@
+"""Syntax trees that are never changed in place: an edit makes a new tree, and shares the rest."""
+
+import ast
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+Node = Any  # of any of the `ast` classes
+# Nothing in these is edited or metered: they are not ordinary expressions.
+OPAQUE_FIELDS = frozenset({"ctx", "op", "ops", "annotation", "returns", "pattern", "type_params"})
+
+
+class Site(NamedTuple):
+    """A node, and the way up from it to its definition."""
+
+    node: Node
+    above: "Site | None" = None
+    field: str = ""
+    position: int | None = None  # if that field is a list
+
+    @property
+    def parent(self) -> Node:
+        return self.above.node if self.above else None
+
+    def upward(self) -> Iterator["Site"]:
+        yield self
+        if self.above:
+            yield from self.above.upward()
+
+    def enclosing(self, *kinds: type) -> "Site | None":
+        """The nearest site of one of these kinds, which may be this one."""
+        return next((site for site in self.upward() if isinstance(site.node, kinds)), None)
+
+    def replaced(self, new: Node | list[Node]) -> Node:
+        """The whole definition, with `new` here. A list stands for any number of nodes."""
+        if self.above is None:
+            return new
+        if self.position is not None:
+            siblings = list(getattr(self.parent, self.field))
+            siblings[self.position : self.position + 1] = new if isinstance(new, list) else [new]
+            new = siblings or ([ast.Pass()] if self.field == "body" else [])
+        return self.above.replaced(changed(self.parent, **{self.field: new}))
+
+
+def sites(site: Site) -> Iterator[Site]:
+    """This site and all that lie below it, in the order of the tree."""
+    yield site
+    for field, value in ast.iter_fields(site.node):
+        if field in OPAQUE_FIELDS:
+            continue
+        if isinstance(value, ast.AST):
+            yield from sites(Site(value, site, field))
+        elif isinstance(value, list):
+            for position, item in enumerate(value):
+                if isinstance(item, ast.AST):
+                    yield from sites(Site(item, site, field, position))
+
+
+def changed(node: Node, **fields: Any) -> Node:
+    """A shallow copy, with other values for some fields."""
+    copy = ast.AST.__new__(type(node))
+    copy.__dict__.update(node.__dict__, **fields)
+    return copy
+
+
+def build(template: str, **parts: Node) -> Node:
+    """The expression or statement in `template`, with nodes in place of the names in `parts`.
+
+    >>> ast.unparse(build("sorted(X)[1:]", X=build("a + b")))
+    'sorted(a + b)[1:]'
+    """
+    return _filled(_parsed(template), parts)
+
+
+@cache
+def _parsed(template: str) -> Node:
+    [statement] = ast.parse(template).body
+    for node in ast.walk(statement):
+        for attribute in node._attributes:
+            delattr(node, attribute)
+    return statement.value if isinstance(statement, ast.Expr) else statement
+
+
+def _filled(node: Node, parts: dict[str, Node]) -> Node:
+    if isinstance(node, list):
+        return [_filled(item, parts) for item in node]
+    if isinstance(node, ast.Name):
+        return parts[node.id] if node.id in parts else changed(node)
+    if not isinstance(node, ast.AST) or not node._fields:
+        return node
+    return changed(node, **{field: _filled(part, parts) for field, part in ast.iter_fields(node)})
+
+
+def name(identifier: str) -> ast.Name:
+    return ast.Name(identifier, ast.Load())
+
+
+def as_target(node: Node) -> Node:
+    return changed(node, ctx=ast.Store())
+
+
+def as_value(node: Node) -> Node:
+    return changed(node, ctx=ast.Load())
+
+
+def swapped(items: list[Node], first: int, second: int) -> list[Node]:
+    items = list(items)
+    items[first], items[second] = items[second], items[first]
+    return items
+
+
+def without(items: list[Node], position: int) -> list[Node]:
+    return items[:position] + items[position + 1 :]
+
+
+def bound_in(node: Node) -> list[str]:
+    """The parameters and variables that this code binds, each once."""
+    found = (
+        part.arg if isinstance(part, ast.arg) else part.id
+        for part in ast.walk(node)
+        if isinstance(part, ast.arg)
+        or (isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store))
+    )
+    return list(dict.fromkeys(found))

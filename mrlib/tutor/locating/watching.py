@@ -1,0 +1,55 @@
+"""What one run of the cases shows of the code: which lines ran, and what its values were like.
+
+Edits are made only where they can matter, and only of a kind that suits the value.
+"""
+
+import ast
+import sys
+from typing import Any
+
+from mrlib.tutor.locating.steps import NOWHERE, Rewriter, call, constant, statement
+from mrlib.tutor.locating.trees import Node, changed
+
+WATCHED = (
+    *(ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.UnaryOp, ast.IfExp),
+    *(ast.List, ast.Tuple, ast.Set, ast.Dict),
+    *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
+)
+Samples = dict[type, Any]  # a value of each type that was met
+
+
+class Watcher(Rewriter):
+    def __init__(self) -> None:
+        super().__init__()
+        self.values: dict[Node, Samples] = {}  # of each expression
+        self.variables: dict[Node, dict[str, Samples]] = {}  # as each statement that ran began
+        self.builtins = {"_mr_value": self._note_value, "_mr_variables": self._note_variables}
+        self._nodes: list[Node] = []
+
+    def finish(self, original: Node, copy: Node) -> Node:
+        number = constant(len(self._nodes))
+        self._nodes.append(original)
+        if isinstance(original, WATCHED) and isinstance(getattr(copy, "ctx", ast.Load()), ast.Load):
+            return call("_mr_value", number, copy, at=copy)
+        if isinstance(original, ast.stmt):
+            body = [statement(call("_mr_variables", number)), copy]
+            return changed(ast.If(constant(True), body, []), **NOWHERE)
+        return copy
+
+    def _note_value(self, number: int, value: Any) -> Any:
+        _note(self.values.setdefault(self._nodes[number], {}), value)
+        return value
+
+    def _note_variables(self, number: int) -> None:
+        variables = self.variables.setdefault(self._nodes[number], {})
+        frame = sys._getframe(1)
+        if frame.f_code.co_name != "<module>":
+            for name, value in frame.f_locals.items():
+                _note(variables.setdefault(name, {}), value)
+
+
+def _note(samples: Samples, value: Any) -> None:
+    """Keep the first value of each type, unless it is empty: that tells little."""
+    kept = samples.setdefault(type(value), value)
+    if isinstance(kept, (str, list, tuple, dict, set)) and not kept:
+        samples[type(value)] = value
