@@ -5,15 +5,17 @@ import json
 import re
 import runpy
 import tomllib
+from collections.abc import Iterable
 from contextlib import chdir, redirect_stdout
 from functools import cache, cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from grader.blanking import blank, blank_answer, blank_text
-from grader.cells import code_to_run
 from grader.errors import GraderError
 from grader.exercise import Exercise, Program
+from grader.notebook.solved import run_answers
 from grader.question import Question, label_of
 
 COURSE = Path(__file__).parent / "course"
@@ -116,6 +118,11 @@ class Assignment:
     def handout_cells(self) -> list[str]:
         return [cell.source for cell in self.handout if cell.is_code]
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """Tells this version of the students' notebook from others. Its metadata carries it."""
+        return fingerprint_of(cell.source for cell in self.handout)
+
     def unblanked(self) -> list[str]:
         """The names that students are to define, but whose answers the handout would hold."""
         code = "\n".join(self.handout_cells)
@@ -131,15 +138,16 @@ class Assignment:
     def namespace(self, program: str = "") -> dict[str, Any]:
         """Run the solved notebook's answers afresh, then `program` on top of them."""
         sources = [*("" if label_of(cell) else cell for cell in self.solved_cells), program]
-        namespace: dict[str, Any] = {"__name__": "__main__"}
         with chdir(self.folder), redirect_stdout(io.StringIO()):
-            for code in code_to_run(sources, self.handout_cells, self.owners):
-                exec(code, namespace)
-        return namespace
+            return run_answers(sources, self.handout_cells, self.owners)
 
     @cached_property
     def reference(self) -> dict[str, Any]:
         return self.namespace()
+
+
+def fingerprint_of(sources: Iterable[str]) -> str:
+    return sha256("\0".join(sources).encode()).hexdigest()[:16]
 
 
 def _joined(source: str | list[str]) -> str:

@@ -1,14 +1,13 @@
 """Run a solved notebook to refresh its outputs, and make the students' notebook from it."""
 
 import os
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 import nbformat
 
-from grader.assignment import Assignment
+from grader.assignment import Assignment, fingerprint_of
 from grader.errors import GraderError
 
 METADATA = {
@@ -28,7 +27,7 @@ def student_notebook(assignment: Assignment) -> str:
                 del cell.attachments[name]
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
-    return _tidy(notebook, mrlib={"fingerprint": _fingerprint(notebook)})
+    return _tidy(notebook, mrlib={"fingerprint": assignment.fingerprint})
 
 
 def has_been_typed_in(path: Path) -> bool:
@@ -36,11 +35,8 @@ def has_been_typed_in(path: Path) -> bool:
         notebook = nbformat.read(path, as_version=4)
     except (ValueError, nbformat.ValidationError):
         return True
-    return notebook.metadata.get("mrlib", {}).get("fingerprint") != _fingerprint(notebook)
-
-
-def _fingerprint(notebook: Any) -> str:
-    return sha256("\0".join(cell.source for cell in notebook.cells).encode()).hexdigest()[:16]
+    as_written = notebook.metadata.get("mrlib", {}).get("fingerprint")
+    return as_written != fingerprint_of(cell.source for cell in notebook.cells)
 
 
 def refresh_outputs(assignment: Assignment) -> None:

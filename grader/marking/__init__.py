@@ -1,0 +1,21 @@
+"""What people mark: students' written answers, the page that shows them, and its saved marks."""
+
+from grader.marking.answers import Answers, find_answers
+from grader.marking.marking_page import marking_page
+from grader.marking.notebook_page import notebook_page, notebook_path
+from grader.marking.papers import Held, Paper
+from grader.marking.saved import Given, Marking, is_marking_file, read_marking
+
+__all__ = [
+    "Answers",
+    "Given",
+    "Held",
+    "Marking",
+    "Paper",
+    "find_answers",
+    "is_marking_file",
+    "marking_page",
+    "notebook_page",
+    "notebook_path",
+    "read_marking",
+]

@@ -1,0 +1,99 @@
+"""A student's answers, as the marking page shows them."""
+
+import re
+from collections.abc import Iterable
+from hashlib import sha256
+
+import msgspec
+
+from grader.assignment import Assignment
+from grader.marking.contents import Shown, cells_of
+from grader.marking.pictures import Picture
+from grader.marking.rendering import clipped, rendered
+from grader.marking.sorting import OWN, sort_cells, tokens
+from grader.submissions import Work
+
+BLANK = "blank"
+# What one answer may take of the page. The whole notebook is a click away.
+MOST_TEXT, MOST_PIECES, MOST_PICTURES, PICTURE_BYTES = 30_000, 150, 6, 120_000
+ELSEWHERE = '<p class="notice">Nothing stands at the question. This is from elsewhere.</p>'
+CUT_SHORT = '<p class="notice">There is more than is shown here: open the whole notebook.</p>'
+
+
+class Answer(msgspec.Struct, frozen=True):
+    digest: str = BLANK  # equal for answers that are the same but for spacing
+    pieces: tuple[str | Picture, ...] = ()  # HTML, or a plot
+
+
+class Answers(msgspec.Struct, frozen=True):
+    written: dict[str, Answer] = {}  # by question
+    own: Answer = Answer()  # the other cells that the student wrote or changed, without outputs
+
+
+def find_answers(assignment: Assignment, work: Work) -> Answers:
+    pieces = sort_cells(assignment, cells_of(work))
+    own = [piece.cell for piece in pieces if piece.question == OWN]
+    written = {}
+    for question in assignment.questions:
+        cells = [piece.cell for piece in pieces if piece.question == question.id]
+        strays = [] if cells else [cell for cell in own if _could_answer(cell)]
+        written[question.id] = _answer(strays, ELSEWHERE) if strays else _answer(cells)
+    code = [cell._replace(outputs=()) for cell in own]
+    code += [Shown(True, text) for _, text in work.helpers]
+    return Answers(written, _answer(code, spacing=True))
+
+
+def _could_answer(cell: Shown) -> bool:
+    """An answer in the wrong place must not be marked as a blank, unseen."""
+    is_comment = all(line.lstrip()[:1] in "#" for line in cell.source.split("\n"))
+    return not cell.is_code or is_comment or any(isinstance(o, Picture) for o in cell.outputs)
+
+
+def _answer(cells: list[Shown], notice: str = "", spacing: bool = False) -> Answer:
+    if not cells:
+        return Answer()
+    return Answer(_digest(cells, notice, spacing), tuple(filter(None, [notice, *_shown(cells)])))
+
+
+def _digest(cells: list[Shown], notice: str, spacing: bool) -> str:
+    """`spacing` counts it within lines of code, as it does for a reader who marks their clarity."""
+    words, pictures = [notice], []
+    for cell in cells:
+        for line in filter(str.strip, cell.source.split("\n")):
+            if cell.is_code:
+                indent = re.split(r"\S", line, maxsplit=1)[0]
+                words.append("\n" + (line.rstrip() if spacing else indent + tokens(line)))
+            else:
+                words.append(tokens(line))
+        for output in cell.outputs:
+            if isinstance(output, Picture):
+                pictures.append(output.data)
+            else:
+                words.append(tokens(re.sub(r" at 0x[0-9a-fA-F]+", "", output)))
+    return sha256(b"\0".join([" ".join(words).encode(), *pictures])).hexdigest()[:16]
+
+
+def _shown(cells: Iterable[Shown]) -> list[str | Picture]:
+    pieces: list[str | Picture] = []
+    room, pictures, is_whole = MOST_TEXT, 0, True
+    for cell in cells:
+        if room <= 0 or len(pieces) >= MOST_PIECES:
+            return [*pieces, CUT_SHORT]
+        source, outputs = clipped(cell.source, room), cell.outputs[:MOST_PIECES]
+        is_whole &= (source, outputs) == (cell.source, cell.outputs)
+        room -= len(source)
+        text, *results = rendered(Shown(cell.is_code, source, outputs))
+        pieces.append(text)
+        for result in results:
+            kept: str | Picture | None
+            if isinstance(result, Picture):
+                pictures += 1
+                kept = result.within(PICTURE_BYTES) if pictures <= MOST_PICTURES else None
+            else:
+                room -= len(result)
+                kept = result if room > 0 else None
+            if kept:
+                pieces.append(kept)
+            else:
+                is_whole = False
+    return pieces if is_whole else [*pieces, CUT_SHORT]
