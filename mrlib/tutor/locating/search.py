@@ -10,7 +10,6 @@ from mrlib.tutor.locating import pointers
 from mrlib.tutor.locating.context import Clues, Rule
 from mrlib.tutor.locating.edits import LARGER, SMALL, Edit, edits
 from mrlib.tutor.locating.program import Namespace, Program
-from mrlib.tutor.locating.screening import Unsafe
 from mrlib.tutor.locating.steps import AscendingSet, DescendingSet, Meter
 from mrlib.tutor.locating.trials import Attempt, Result, Trials, Version, quietly
 
@@ -39,7 +38,7 @@ def locate(
         try:
             program = Program(namespace, functions, given)
             return _Search(Trials(program, attempt, len(expected)), expected, settings).pointer()
-        except (Unsafe, RecursionError):
+        except Exception:  # the code is unsafe, or too odd; the check must answer all the same
             return None
 
 

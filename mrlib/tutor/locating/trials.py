@@ -67,7 +67,7 @@ class Trials:
                 if tree not in self._compiled:
                     self._compiled[tree] = self._compile(self._rewriter, number, tree)
         except (SyntaxError, ValueError) as error:  # such as a `break` moved out of its loop
-            return (Result(False, error=error) for _ in cases)
+            return iter([Result(False, error=error) for _ in cases])
         codes = [self._compiled[tree] for tree in version]
         return self._results(codes, cases, meter or self._meter)
 
