@@ -1,0 +1,1 @@
+"""Hadoop Streaming on this machine: real scripts, with Hadoop's partitions and order."""

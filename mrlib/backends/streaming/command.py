@@ -1,0 +1,68 @@
+"""The `mrstream` command."""
+
+import argparse
+import signal
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+from mrlib.backends.streaming.options import PARTITIONER, REDUCES, read_options
+from mrlib.backends.streaming.stages import Request, run_job
+from mrlib.errors import JobError
+
+
+def main(arguments: list[str] | None = None) -> None:
+    flags = _parser().parse_args(arguments)
+    properties = dict(flags.D)
+    if flags.numReduceTasks is not None:
+        properties[REDUCES] = flags.numReduceTasks
+    if flags.partitioner:
+        properties[PARTITIONER] = flags.partitioner
+    if flags.reducer == "NONE":
+        properties[REDUCES] = 0
+    files = [name for names in flags.files for name in names.split(",")]
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it tidies up
+    warnings.formatwarning = lambda message, *_, **__: f"mrstream: {message}\n"
+    try:
+        scripts = flags.mapper, flags.reducer, flags.combiner
+        options = read_options(properties)
+        said = run_job(
+            Request(flags.input, flags.output, *scripts, files, dict(flags.cmdenv), options)
+        )
+    except (JobError, OSError) as error:
+        sys.exit(f"mrstream: {error}")
+    except KeyboardInterrupt:
+        sys.exit("mrstream: stopped. Nothing was written.")
+    print(*said.report(), f"Output directory: {flags.output}", sep="\n", file=sys.stderr)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "mrstream", description="Run a Hadoop Streaming job on this machine.", allow_abbrev=False
+    )
+    flag = parser.add_argument
+    many: dict[str, Any] = {"action": "append", "default": []}
+    settings = many | {"type": _setting, "metavar": "NAME=VALUE"}
+    flag("-input", required=True, nargs="+", action="extend", help="files, folders or patterns")
+    flag("-output", required=True, type=Path, help="a folder that does not exist yet")
+    flag("-mapper", required=True, help="a script, or a command")
+    flag("-reducer", help="the same; without one, the sorted lines are written as they are")
+    flag("-combiner", help="the same")
+    flag("-numReduceTasks", metavar="N", help="1 unless given; 0 for a map-only job")
+    flag("-partitioner", metavar="CLASS", help="KeyFieldBasedPartitioner")
+    flag("-files", "-file", help="all that the scripts can open, with commas between", **many)
+    flag("-cmdenv", help="a variable for the scripts", **settings)
+    flag("-D", "-jobconf", help="one of Hadoop's properties", **settings)
+    return parser
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return name, value
+
+
+if __name__ == "__main__":
+    main()

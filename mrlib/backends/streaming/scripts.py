@@ -1,0 +1,135 @@
+"""Run a script from one file to another, and stop it if it hangs."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+import threading
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+from typing import IO
+
+from mrlib.errors import JobError
+
+SLACK, GROWTH = 20 * 2**20, 500  # a script may print this many bytes, and this many for each read
+ERROR_TAIL = 2000  # bytes of a task's error output that are shown
+_COUNTER = re.compile(rb"reporter:counter:\s*([^,]*),([^,]*),([-+]?\d+)\s*")
+_LIFT = "To lift this limit, set mapreduce.task.timeout to 0."
+
+
+class Scripts:
+    """What all of one job's processes share."""
+
+    def __init__(self, folder: Path, environment: dict[str, str], timeout: float) -> None:
+        self.folder, self.environment, self.timeout = folder, environment, timeout
+        self.stopping = threading.Event()
+        self.counters: Counter[str] = Counter()
+        self.messages: dict[str, str] = {}  # the end of each task's error output
+        self._lock = threading.Lock()
+
+    def run(self, command: str, task: str, source: IO, target: IO, variables: dict) -> None:
+        """`task` names it in messages, as "The mapper map.py, on lines.txt," does."""
+        source.seek(0)
+        with tempfile.TemporaryFile() as errors:
+            try:
+                process = subprocess.Popen(
+                    self.arguments(command),
+                    stdin=source,
+                    stdout=target,
+                    stderr=errors,
+                    cwd=self.folder,
+                    env=self.environment | variables,
+                )
+            except OSError as error:
+                raise JobError(f"{task} could not start: {error.strerror}.", "missing") from error
+            try:
+                what, mistake = self._watch(process, source, [target, errors])
+            finally:
+                _kill(process)
+            if what:
+                tail = _tail(errors).replace(f"{self.folder}{os.sep}", "")
+                said = f"Its error output:\n{tail}" if tail else ""
+                raise JobError(f"{task} {what}\n{said}".rstrip(), mistake)
+            self._listen(task, errors)
+        target.seek(0)
+
+    def arguments(self, command: str) -> list[str]:
+        """As on Hadoop there is no shell, so a pipe needs `sh -c '...'`. Python is this one."""
+        if (self.folder / command).is_file():
+            words = [command]
+        else:
+            try:
+                words = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
+            except ValueError as error:
+                raise JobError(f"The command {command!r} can't be read: {error}.") from error
+        program, *rest = words or [""]
+        if program in ("python", "python3"):
+            return [sys.executable, *rest]
+        path = next((p for p in (self.folder / program, Path(program)) if p.is_file()), None)
+        if program.endswith(".py"):
+            if path is None:
+                raise JobError(f"There is no script {program} in {Path.cwd()}.", "missing")
+            return [sys.executable, str(path.absolute()), *rest]
+        return [str(path.absolute()) if path else program, *rest]
+
+    def report(self) -> list[str]:
+        """What the scripts wrote as error output, and their counters."""
+        said = [f"{task} said:\n{text}" for task, text in sorted(self.messages.items())]
+        return said + [f"{name}: {count:,}" for name, count in sorted(self.counters.items())]
+
+    def _watch(self, process: subprocess.Popen, source: IO, outputs: list[IO]) -> tuple[str, str]:
+        """What went wrong, and its short name. Reading or printing anything is progress."""
+        ended = threading.Thread(target=process.wait, daemon=True)  # `wait(timeout)` would poll
+        ended.start()
+        room = SLACK + GROWTH * os.fstat(source.fileno()).st_size
+        progress, since = (0, 0), monotonic()
+        while not self.stopping.is_set():
+            ended.join(0.05)
+            if not ended.is_alive():
+                if process.returncode:
+                    return f"failed, with exit status {process.returncode}.", "script-failed"
+                return "", ""
+            printed = sum(os.fstat(file.fileno()).st_size for file in outputs)
+            if (now := (os.lseek(source.fileno(), 0, os.SEEK_CUR), printed)) != progress:
+                progress, since = now, monotonic()
+            if self.timeout and printed > room:
+                what = f"printed over {room // 2**20:,} MB, and was stopped."
+                return f"{what} Look for a loop that never ends. {_LIFT}", "too-much"
+            if self.timeout and monotonic() - since > self.timeout:
+                what = f"read and printed nothing for {self.timeout:g} s, and was stopped."
+                return f"{what} Look for a loop that never ends. {_LIFT}", "endless"
+        return "was stopped.", ""
+
+    def _listen(self, task: str, errors: IO) -> None:
+        errors.seek(0)
+        counts: Counter[str] = Counter()
+        for found in filter(None, map(_COUNTER.fullmatch, errors)):
+            counts[b",".join(found.group(1, 2)).decode(errors="replace")] += int(found[3])
+        with self._lock:
+            self.counters.update(counts)
+            if tail := _tail(errors):
+                self.messages[task] = tail
+
+
+def _tail(errors: IO) -> str:
+    is_cut = errors.seek(max(0, errors.seek(0, os.SEEK_END) - ERROR_TAIL)) > 0
+    lines = errors.read().decode(errors="replace").splitlines()
+    if is_cut and len(lines) > 1:
+        del lines[0]
+    said = "\n".join(line for line in lines if not line.startswith("reporter:")).rstrip()
+    return f"...\n{said}" if is_cut and said else said
+
+
+def _kill(process: subprocess.Popen) -> None:
+    if process.poll() is None:
+        import psutil
+
+        with suppress(psutil.Error, OSError):
+            for child in psutil.Process(process.pid).children(recursive=True):
+                child.kill()
+        process.kill()
+        process.wait()

@@ -1,0 +1,176 @@
+"""A Streaming job's map and reduce tasks. Each is a thread that tends a script's process."""
+
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from mrlib.backends.streaming.lines import Lines
+from mrlib.backends.streaming.options import Layout, Options
+from mrlib.backends.streaming.scripts import Scripts
+from mrlib.backends.streaming.splits import Split, blocks, find_splits
+from mrlib.errors import JobError
+
+Blocks = Iterable[bytes]  # whole lines, many at a time
+# Told of each block, with its task: "read", "mapped", "sent", "sorted" or "reduced".
+Watcher = Callable[[str, Hashable, bytes], None]
+Parcel = tuple[Path, int, int]  # a map task's lines for one partition: a file, a start and a size
+# These need no process, nor a system that has `cat`.
+_PASSING = (None, "cat", "/bin/cat", "org.apache.hadoop.mapred.lib.IdentityReducer")
+
+
+class Request(NamedTuple):
+    inputs: Sequence[str | Path]
+    output: Path
+    mapper: str
+    reducer: str | None
+    combiner: str | None
+    files: Sequence[str | Path]
+    variables: Mapping[str, str]
+    options: Options
+
+
+def run_job(request: Request, watch: Watcher | None = None) -> Scripts:
+    """Write the output folder whole or not at all, and give what the scripts reported."""
+    output, options = request.output, request.options
+    if os.path.lexists(output):
+        raise JobError(f"The output folder {output} already exists. Remove it, or name another.")
+    splits = find_splits(request.inputs, options.maps, options.split_size)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    # Beside the output, since the system's temporary folder may be held in memory.
+    with tempfile.TemporaryDirectory(prefix="_mrstream", dir=output.absolute().parent) as scratch:
+        run = _Run(request, Path(scratch), watch)
+        sent = run.each(run.map_task, splits)
+        inboxes = [[p for task in sent for p in task[n]] for n in range(options.reducers)]
+        run.each(run.reduce_task, inboxes)
+        (run.draft / "_SUCCESS").touch()
+        run.draft.rename(output)
+    return run.scripts
+
+
+class _Run:
+    def __init__(self, request: Request, scratch: Path, watch: Watcher | None) -> None:
+        self.request, self.options = request, request.options
+        self.scratch, self.watch, self.draft = scratch, watch, scratch / "output"
+        self.draft.mkdir()
+        folder = _shipped(request.files, scratch / "files") if request.files else Path.cwd()
+        environment = os.environ | {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": ""}
+        for name, value in self.options.properties.items():
+            environment[re.sub(r"[^A-Za-z0-9]", "_", name)] = value
+        self.scripts = Scripts(folder, environment | dict(request.variables), self.options.timeout)
+
+    def each(self, task: Callable, inputs: Sequence) -> list:
+        """Run a stage's tasks on every core. The first to fail stops the others."""
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            futures = [pool.submit(task, number, given) for number, given in enumerate(inputs)]
+            try:
+                done, _ = wait(futures, return_when=FIRST_EXCEPTION)
+                return [future.result() for future in futures if future in done]
+            except BaseException:
+                self.scripts.stopping.set()
+                pool.shutdown(cancel_futures=True)
+                raise
+
+    def map_task(self, number: int, split: Split) -> list[list[Parcel]]:
+        path = str(split.path.absolute())
+        variables = {"mapreduce_map_input_file": path, "map_input_file": path}
+        where = f"on {split.path.name}" + (f" from byte {split.start:,}" if split.start else "")
+        records = self._seen("read", number, split.blocks())
+        printed = self._through("mapper", number, where, records, variables)
+        mapped = self._seen("mapped", number, printed)
+        if self.options.reducers:
+            return self._spill(number, where, mapped)
+        self._write_part(number, mapped, self.options.map_layout)
+        return []
+
+    def _spill(self, number: int, where: str, mapped: Blocks) -> list[list[Parcel]]:
+        parcels: list[list[Parcel]] = [[] for _ in range(self.options.reducers)]
+        path = self.scratch / f"spill-{number}"
+        with path.open("wb") as spill:
+            for block in mapped:
+                lines = Lines(block, self.options.map_layout)
+                for partition, rows in self._partitioned(lines):
+                    sent, start = lines.picked(rows), spill.tell()
+                    if self.request.combiner:
+                        sent = self._through("combiner", number, where, lines.joined(rows), {})
+                    spill.writelines(self._seen("sent", (number, partition), sent))
+                    parcels[partition].append((path, start, spill.tell() - start))
+        return parcels
+
+    def _partitioned(self, lines: Lines) -> Iterator[tuple[int, np.ndarray]]:
+        rows = lines.order(self.options) if self.request.combiner else np.arange(len(lines))
+        if self.options.reducers == 1:
+            yield 0, rows
+            return
+        partitions = lines.partitions(self.options)
+        rows = rows[partitions[rows].argsort(kind="stable")]
+        edges = [0, *np.bincount(partitions).cumsum()]
+        for partition, (low, high) in enumerate(pairwise(edges)):
+            if low < high:
+                yield partition, rows[low:high]
+
+    def reduce_task(self, number: int, parcels: list[Parcel]) -> None:
+        where = f"on partition {number}"
+        printed = self._through("reducer", number, where, self._sorted(number, parcels), {})
+        if not any(size for _, _, size in parcels):  # Hadoop runs it, and drops what it prints
+            printed = [block[:0] for block in printed]
+        self._write_part(number, self._seen("reduced", number, printed), self.options.reduce_layout)
+
+    def _sorted(self, number: int, parcels: list[Parcel]) -> Blocks:
+        lines = Lines(b"".join(map(_read, parcels)), self.options.map_layout)
+        rows = lines.order(self.options)
+        if self.watch:
+            self.watch("sorted", number, b"".join(lines.picked(rows)))
+        yield from lines.joined(rows)
+
+    def _through(self, role: str, number: int, where: str, given: Blocks, more: dict) -> Blocks:
+        """What the script in that role prints, given those lines."""
+        command = getattr(self.request, role)
+        if command in _PASSING:
+            yield from given
+            return
+        variables = more | {"mapreduce_task_partition": str(number)}
+        file = partial(tempfile.TemporaryFile, dir=self.scratch)
+        with file() as source, file() as target:
+            source.writelines(given)
+            self.scripts.run(command, f"The {role} {command}, {where},", source, target, variables)
+            yield from blocks(target)
+
+    def _write_part(self, number: int, printed: Blocks, layout: Layout) -> None:
+        with (self.draft / f"part-{number:05}").open("wb") as part:
+            for block in printed:
+                lines = Lines(block, layout)
+                part.writelines(lines.joined(np.arange(len(lines))))
+
+    def _seen(self, step: str, task: Hashable, given: Blocks) -> Blocks:
+        for block in given:
+            if self.watch:
+                self.watch(step, task, block)
+            yield block
+
+
+def _read(parcel: Parcel) -> bytes:
+    path, start, size = parcel
+    with path.open("rb") as file:
+        file.seek(start)
+        return file.read(size)
+
+
+def _shipped(files: Sequence[str | Path], folder: Path) -> Path:
+    """A folder that holds only those files, as a task's does on a cluster. `a#b` renames one."""
+    folder.mkdir()
+    for given in map(str, files):
+        name, _, alias = (given, "", "") if Path(given).exists() else given.partition("#")
+        if not Path(name).exists():
+            raise JobError(f"There is no file {name} to send. Paths start from {Path.cwd()}.")
+        copy = shutil.copytree if Path(name).is_dir() else shutil.copy
+        copy(name, folder / Path(alias or name).name)
+    return folder
