@@ -43,7 +43,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     flag = parser.add_argument
     many: dict[str, Any] = {"action": "append", "default": []}
-    settings = many | {"type": _setting, "metavar": "NAME=VALUE"}
+    settings: dict[str, Any] = many | {"type": _setting, "metavar": "NAME=VALUE"}
     flag("-input", required=True, nargs="+", action="extend", help="files, folders or patterns")
     flag("-output", required=True, type=Path, help="a folder that does not exist yet")
     flag("-mapper", required=True, help="a script, or a command")

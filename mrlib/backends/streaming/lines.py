@@ -112,13 +112,14 @@ class Lines:
         return np.where(is_there, starts, 0), np.where(is_there, (ends - starts).clip(0), _MISSING)
 
     def _order_as_numbers(self, starts: ndarray, lengths: ndarray) -> ndarray:
-        """As far as each is a plain decimal, so that a word is 0."""
+        """As far as each is a plain decimal, so that a word is 0. Hadoop puts 07 before 7."""
 
-        def number(start: int, length: int) -> Decimal:
+        def number(start: int, length: int) -> tuple[Decimal, bool]:
             if length == _MISSING:
-                return Decimal("-Infinity")
+                return Decimal("-Infinity"), False
             digits = _NUMBER.match(self.text, start, start + length)[0]  # type: ignore[index]
-            return Decimal(digits.decode() if digits.strip(b"-.") else 0)
+            value = Decimal(digits.decode() if digits.strip(b"-.") else 0)
+            return value, not (value and digits.isdigit() and digits.startswith(b"0"))
 
         numbers = list(map(number, starts.tolist(), lengths.tolist()))
         return np.array(sorted(range(len(numbers)), key=numbers.__getitem__), np.int64)

@@ -3,12 +3,11 @@
 import os
 import re
 import shutil
-import tempfile
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ from mrlib.backends.streaming.scripts import Scripts
 from mrlib.backends.streaming.splits import Split, blocks, find_splits
 from mrlib.errors import JobError
 
-Blocks = Iterable[bytes]  # whole lines, many at a time
+Blocks = Iterator[bytes]  # whole lines, many at a time
 # Told of each block, with its task: "read", "mapped", "sent", "sorted" or "reduced".
 Watcher = Callable[[str, Hashable, bytes], None]
 Parcel = tuple[Path, int, int]  # a map task's lines for one partition: a file, a start and a size
@@ -46,7 +45,7 @@ def run_job(request: Request, watch: Watcher | None = None) -> Scripts:
     splits = find_splits(request.inputs, options.maps, options.split_size)
     output.parent.mkdir(parents=True, exist_ok=True)
     # Beside the output, since the system's temporary folder may be held in memory.
-    with tempfile.TemporaryDirectory(prefix="_mrstream", dir=output.absolute().parent) as scratch:
+    with TemporaryDirectory(prefix="_mrstream", dir=output.absolute().parent) as scratch:
         run = _Run(request, Path(scratch), watch)
         sent = run.each(run.map_task, splits)
         inboxes = [[p for task in sent for p in task[n]] for n in range(options.reducers)]
@@ -121,7 +120,7 @@ class _Run:
         where = f"on partition {number}"
         printed = self._through("reducer", number, where, self._sorted(number, parcels), {})
         if not any(size for _, _, size in parcels):  # Hadoop runs it, and drops what it prints
-            printed = [block[:0] for block in printed]
+            printed = (b"" for _ in printed)
         self._write_part(number, self._seen("reduced", number, printed), self.options.reduce_layout)
 
     def _sorted(self, number: int, parcels: list[Parcel]) -> Blocks:
@@ -138,8 +137,7 @@ class _Run:
             yield from given
             return
         variables = more | {"mapreduce_task_partition": str(number)}
-        file = partial(tempfile.TemporaryFile, dir=self.scratch)
-        with file() as source, file() as target:
+        with TemporaryFile(dir=self.scratch) as source, TemporaryFile(dir=self.scratch) as target:
             source.writelines(given)
             self.scripts.run(command, f"The {role} {command}, {where},", source, target, variables)
             yield from blocks(target)
