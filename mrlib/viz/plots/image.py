@@ -1,9 +1,10 @@
 """How a notebook is given a figure, ours or the user's: as an image, once, with its alt text."""
 
 from base64 import b64encode
+from dataclasses import dataclass
 from html import escape
 from io import BytesIO
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -12,7 +13,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 
-class Png(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Png:
     encoded: str
     alt: str
     width: int  # on the page
