@@ -1,10 +1,11 @@
 """What a rule may know when it proposes edits, and the form in which it proposes them."""
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from mrlib.tutor.locating.clues import Clues
 from mrlib.tutor.locating.trees import Node, Site, bound_in
 from mrlib.tutor.locating.watching import Watcher
 
@@ -20,16 +21,6 @@ class Change(NamedTuple):
     advice: str  # what kind of thing to look at; never the mended code
     mark: Node = None  # the part to show, if not the site's node
     site: Site | None = None  # the node to replace, if not the one that the rule was given
-
-
-class Clues(NamedTuple):
-    """What the cases tell of the right answer."""
-
-    strings: Sequence[str] = ()  # that most expected answers hold
-    surplus: str = ""  # punctuation that the code's answers hold, and no expected one does
-    answers: Sequence[Any] = ()  # simple values that failing cases expect
-    settings: Sequence[str] = ()  # globals that the cases set
-    names: Sequence[str] = ()  # the globals that the program has
 
 
 class Context:

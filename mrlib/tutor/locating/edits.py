@@ -5,14 +5,32 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mrlib.tutor.locating import flow, omissions, slips
-from mrlib.tutor.locating.context import Clues, Context, Rule
+from mrlib.tutor.locating.clues import Clues
+from mrlib.tutor.locating.context import Context, Rule
 from mrlib.tutor.locating.program import Program
 from mrlib.tutor.locating.trees import Node, Site, sites
 from mrlib.tutor.locating.trials import Version
 from mrlib.tutor.locating.watching import Watcher
 
-SMALL: list[Rule] = [*slips.RULES, *flow.RULES, *omissions.COMMON]
-LARGER: list[Rule] = omissions.RULES
+# The search ends with the first tier that mends the code. Of edits at one place, the first gives
+# the advice, so rules that take a thing away come before those that swap one thing for another.
+TIERS: list[list[Rule]] = [
+    [omissions.empty_cases],
+    [
+        *(slips.comparisons, flow.emissions, flow.assignments, flow.early_verdicts, flow.branches),
+        *(flow.moves_out, flow.moves_in, omissions.fresh_starts, omissions.last_returns),
+    ],
+    [
+        *(omissions.missing_keys, omissions.starting_values, slips.logic, slips.sequences),
+        *(slips.calls, slips.attributes, omissions.orderings, slips.subscripts, slips.constants),
+        *(slips.off_by_one, slips.arithmetic, omissions.both_sides, slips.names),
+        *(slips.fixed_values, flow.deletions, flow.reorderings),
+    ],
+    [
+        *(omissions.loop_steps, omissions.conditions, omissions.attributes),
+        *(omissions.repeated_calls, omissions.wrappers, omissions.unused_variables),
+    ],
+]
 
 
 class Edit(NamedTuple):

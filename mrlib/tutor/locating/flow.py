@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from mrlib.tutor.locating.context import LOOPS, Change, Context, Rule
+from mrlib.tutor.locating.context import LOOPS, Change, Context
 from mrlib.tutor.locating.trees import (
     Node,
     Site,
@@ -11,14 +11,24 @@ from mrlib.tutor.locating.trees import (
     as_value,
     build,
     changed,
+    is_idle,
     name,
+    names_in,
+    replaced_everywhere,
     sites,
     swapped,
     without,
 )
 
 BLOCKS = (ast.For, ast.While, ast.If)
-IN_PLACE = {"sort": "sorted(X)", "reverse": "X[::-1]"}
+# Methods that give None, and what a beginner may take each to give.
+IN_PLACE = {
+    "sort": "sorted(X)",
+    "reverse": "X[::-1]",
+    "append": "X + [Y]",
+    "remove": "X.pop(X.index(Y))",
+}
+ENDS = "`return` ends the function. Look at whether it has more to do by then."
 INDENT = "Look at how far this line is indented, and so at when it runs."
 
 
@@ -40,24 +50,30 @@ def assignments(at: Context) -> Iterator[Change]:
             type(None), node=value
         ):
             advice = "This line works out a value. Look at what becomes of it."
-            used = [part.id for part in ast.walk(value) if isinstance(part, ast.Name)]
             for variable in at.variables():
-                if variable in used:
+                if variable in names_in(value):
                     yield Change(ast.Assign([as_target(name(variable))], value), advice)
         case ast.Call(func=ast.Attribute(attr=method, value=owner)) if method in IN_PLACE:
-            if not isinstance(at.parent, ast.Expr):
-                new = build(IN_PLACE[method], X=owner)
+            if at.is_value():
+                new = build(IN_PLACE[method], X=owner, Y=next(iter(node.args), owner))
                 new = changed(new, keywords=node.keywords) if node.keywords else new
                 yield Change(new, "Look at what this call gives back.")
+        case ast.Attribute(attr="sort" | "reverse" as method, value=owner) if at.is_value():
+            advice = "Look at whether this method is run, and at what it gives back."
+            yield Change(build(IN_PLACE[method], X=owner), advice)
 
 
 def emissions(at: Context) -> Iterator[Change]:
     match at.node:
+        case ast.FunctionDef() as function:
+            returns = [site.node for site in sites(at.site) if isinstance(site.node, ast.Return)]
+            yields = {node: ast.Expr(ast.Yield(node.value)) for node in returns if node.value}
+            if len(yields) > 1:
+                yield Change(replaced_everywhere(function, yields.get), ENDS, next(iter(yields)))
         case ast.Return(value=value) if value:
-            advice = "`return` ends the function. Look at whether it has more to do by then."
             if at.site.enclosing(*LOOPS):
-                yield Change(ast.Expr(ast.Yield(value)), advice)
-                yield Change(ast.Expr(ast.YieldFrom(value)), advice)
+                yield Change(ast.Expr(ast.Yield(value)), ENDS)
+                yield Change(ast.Expr(ast.YieldFrom(value)), ENDS)
             else:
                 yield Change(ast.Expr(ast.Yield(value)), "Look at how this value is handed over.")
         case ast.Expr(value=ast.Yield(value=value)) if value:
@@ -103,6 +119,20 @@ def branches(at: Context) -> Iterator[Change]:
                     yield Change(changed(node, iter=build(template, X=walked)), advice, walked)
 
 
+def early_verdicts(at: Context) -> Iterator[Change]:
+    """Inside a loop, a `return` that is right only once every item has been seen."""
+    if not isinstance(at.node, LOOPS):
+        return
+    returns = [site for site in sites(Site(at.node)) if isinstance(site.node, ast.Return)]
+    advice = "This can end the function before the loop is through. Look at whether it should."
+    for site in returns:
+        yield Change([site.replaced([]), site.node], advice, site.node)
+        alike = [other.node for other in returns if ast.dump(other.node) == ast.dump(site.node)]
+        if len(alike) > 1 and site.node is alike[0]:
+            loop = replaced_everywhere(at.node, dict.fromkeys(alike, ast.Pass()).get)
+            yield Change([loop, site.node], advice, site.node)
+
+
 def _is_changed(variable: str, loop: Node) -> bool:
     for node in ast.walk(loop):
         match node:
@@ -117,28 +147,22 @@ def _is_changed(variable: str, loop: Node) -> bool:
 
 
 def moves_out(at: Context) -> Iterator[Change]:
-    """From the start of a block to before it, or from its end to after it."""
+    """From the end of a block to after it, or a starting value to before its loop."""
     if not isinstance(at.node, BLOCKS):
         return
     for field in ("body", "orelse"):
         block = getattr(at.node, field)
         for start in range(len(block)):
-            if start or field == "orelse" or len(block) == 1:
+            if start or field == "orelse" or (len(block) == 1 and isinstance(at.node, LOOPS)):
                 kept = block[:start] or ([ast.Pass()] if field == "body" else [])
                 yield Change(
                     [changed(at.node, **{field: kept}), *block[start:]], INDENT, block[start]
                 )
-    if not isinstance(at.node, LOOPS):
-        return
-    for site in sites(Site(at.node)):
-        if isinstance(site.node, ast.Assign) and site.parent is at.node:
+    for position, first in enumerate(at.node.body):
+        if isinstance(first, ast.Assign) and isinstance(at.node, LOOPS):
             advice = "This line runs on every turn of the loop. Look at whether it should."
-            yield Change([site.node, site.replaced([])], advice, site.node)
-        elif isinstance(site.node, ast.Return):
-            advice = (
-                "This can end the function before the loop is through. Look at whether it should."
-            )
-            yield Change([site.replaced([]), site.node], advice, site.node)
+            rest = without(at.node.body, position) or [ast.Pass()]
+            yield Change([first, changed(at.node, body=rest)], advice, first)
 
 
 def moves_in(at: Context) -> Iterator[Change]:
@@ -161,25 +185,15 @@ def moves_in(at: Context) -> Iterator[Change]:
 
 
 def reorderings(at: Context) -> Iterator[Change]:
-    if not isinstance(at.node, ast.stmt) or not at.site.position or _is_idle(at.node):
+    if not isinstance(at.node, ast.stmt) or not at.site.position or is_idle(at.node):
         return
     siblings, position = getattr(at.parent, at.site.field), at.site.position
-    if not _is_idle(siblings[position - 1]):
+    if not is_idle(siblings[position - 1]) and not isinstance(at.node, ast.Return):
         block = swapped(siblings, position - 1, position)
         advice = "Look at the order of this step and the one before it."
         yield Change(changed(at.parent, **{at.site.field: block}), advice, at.node, at.site.above)
 
 
 def deletions(at: Context) -> Iterator[Change]:
-    if isinstance(at.node, ast.stmt) and at.site.above and not _is_idle(at.node):
+    if isinstance(at.node, ast.stmt) and at.site.above and not is_idle(at.node):
         yield Change([], "Look at what this step does, and whether it is wanted.")
-
-
-def _is_idle(statement: Node) -> bool:
-    match statement:
-        case ast.Pass() | ast.Expr(value=ast.Constant() | ast.Call(func=ast.Name(id="print"))):
-            return True
-    return False
-
-
-RULES: list[Rule] = [assignments, emissions, branches, moves_out, moves_in, reorderings, deletions]

@@ -1,13 +1,25 @@
 """Edits that add what was left out: a call, a condition, the empty case, a last `return`."""
 
 import ast
+import builtins
 from collections.abc import Iterator, MappingView
 from types import GeneratorType
 
-from mrlib.tutor.locating.context import LOOPS, NUMBERS, Change, Context, Rule
-from mrlib.tutor.locating.trees import Node, as_target, bound_in, build, changed, name
+from mrlib.tutor.locating.clues import SENTENCE_MARKS
+from mrlib.tutor.locating.context import LOOPS, NUMBERS, Change, Context
+from mrlib.tutor.locating.trees import (
+    Node,
+    as_target,
+    bound_in,
+    build,
+    changed,
+    is_idle,
+    name,
+    names_in,
+)
 
 COLLECTIONS = (list, tuple, set, dict, range, GeneratorType, map, filter, zip, MappingView)
+EMPTY = ("0", "[]", "''", "{}", "()", "set()")
 CASE = "Look at the capital and small letters in this value."
 ORDER = "Look at the order of the items here."
 PART = "Look at whether you want the whole of this, or a part."
@@ -45,11 +57,12 @@ def wrappers(at: Context) -> Iterator[Change]:
         if at.was(*kinds) and not at.was(bool):
             for template in templates:
                 yield Change(build(template, X=at.node), advice)
-    if at.was(str) and at.clues.surplus:
-        marks = ast.Constant(at.clues.surplus)
-        for template in ("X.rstrip(Y)", "X.strip(Y)"):
-            advice = "Look at the punctuation that this string may hold."
-            yield Change(build(template, X=at.node, Y=marks), advice)
+    if at.was(str):
+        advice, marks = "Look at the punctuation that this string may hold.", at.clues.marks
+        yield Change(build(f"X.rstrip({marks!r})", X=at.node), advice)
+        yield Change(build(f"X.strip({marks!r})", X=at.node), advice)
+        for mark in marks if marks != SENTENCE_MARKS else "":
+            yield Change(build(f"X.split({mark!r})[0]", X=at.node), advice)
     if at.was(list, tuple) and at.site.field == "iter":
         for template in ("range(len(X))", "enumerate(X)"):
             advice = "Look at whether this loop needs the items, or their positions."
@@ -66,6 +79,27 @@ def wrappers(at: Context) -> Iterator[Change]:
         )
 
 
+def both_sides(at: Context) -> Iterator[Change]:
+    match at.node:
+        case ast.Compare(left=left, comparators=[right]) if at.was(str, list, tuple, node=left):
+            for template in ("len(X)", "X.lower()", "X[0]", "X[1]"):
+                sides = {"left": build(template, X=left), "comparators": [build(template, X=right)]}
+                advice = "Look at what it is about these two that should be compared."
+                yield Change(changed(at.node, **sides), advice)
+
+
+def repeated_calls(at: Context) -> Iterator[Change]:
+    """A call that the function makes elsewhere is needed here too."""
+    function = at.site.enclosing(ast.FunctionDef)
+    if not (function and at.is_value() and at.samples()) or isinstance(at.node, ast.Constant):
+        return
+    for call in ast.walk(function.node):
+        if isinstance(call, ast.Call) and call.args and call not in (at.node, at.parent):
+            if isinstance(call.func, ast.Name) and call.func.id not in vars(builtins):
+                if at.was(*map(type, at.samples(call.args[-1]))):
+                    yield Change(changed(call, args=[*call.args[:-1], at.node]), STEP)
+
+
 def _is_only_shown(at: Context) -> bool:
     call = at.site.enclosing(ast.Call)
     return call is not None and getattr(call.node.func, "id", "") == "print"
@@ -76,18 +110,20 @@ def unused_variables(at: Context) -> Iterator[Change]:
     if not at.is_value() or _is_only_shown(at):
         return
     node = at.node
-    for variable in map(name, at.variables()):
-        if not isinstance(node, (ast.Name, ast.Compare, ast.BoolOp)):
+    if not isinstance(node, (ast.Name, ast.Compare, ast.BoolOp)):
+        for variable in map(name, at.variables(*map(type, at.samples()))):
             yield Change(variable, "Look at whether this is the value that you mean.")
-        if isinstance(at.parent, (ast.Return, ast.Yield)) and not isinstance(node, ast.Tuple):
-            advice = "Look at how many parts this should have."
-            yield Change(build("(Y, X)", X=node, Y=variable), advice)
-            yield Change(build("(X, Y)", X=node, Y=variable), advice)
+    if isinstance(at.parent, (ast.Return, ast.Yield)) and not isinstance(node, ast.Tuple):
+        advice = "Look at how many parts this should have."
+        for part in [*map(name, at.variables()), ast.Constant(1)]:
+            yield Change(build("(Y, X)", X=node, Y=part), advice)
+            yield Change(build("(X, Y)", X=node, Y=part), advice)
     if at.was(*NUMBERS) and not at.was(bool):
+        advice = "Look at whether this is the number that you mean."
         for variable in map(name, at.variables(str, list, tuple)):
-            yield Change(
-                build("len(Y)", Y=variable), "Look at whether this is the number that you mean."
-            )
+            yield Change(build("len(Y)", Y=variable), advice)
+        for variable in map(name, at.variables(int) if isinstance(node, ast.Constant) else []):
+            yield Change(build("Y - 1", Y=variable), advice)
         if not isinstance(node, ast.Constant):
             for variable in map(name, [*at.clues.settings, *at.variables(*NUMBERS)]):
                 for template in ("X + Y", "X - Y", "X * Y", "X / Y", "X % Y"):
@@ -126,17 +162,33 @@ def orderings(at: Context) -> Iterator[Change]:
 
 
 def starting_values(at: Context) -> Iterator[Change]:
-    if not isinstance(at.parent, ast.Assign) or at.site.field != "value":
+    holder = at.site.above if isinstance(at.parent, ast.Tuple) else at.site
+    if not (holder and isinstance(holder.parent, ast.Assign) and holder.field == "value"):
         return
     advice = "Look at the value that this starts from. Does it suit every case?"
-    if not any(isinstance(part, ast.Name) for part in ast.walk(at.node)):
-        for template in ("float('-inf')", "float('inf')", "0", "[]", "''", "{}", "()"):
+    if not names_in(at.node):
+        for template in ("float('-inf')", "float('inf')", *EMPTY):
             yield Change(build(template), advice)
         for variable in map(name, at.variables(list, tuple)):
             yield Change(build("Y[0]", Y=variable), advice)
     elif isinstance(at.node, ast.Name) and at.was(list):
         advice = "This gives the same list a second name. Look at what happens when it changes."
         yield Change(build("list(X)", X=at.node), advice)
+
+
+def fresh_starts(at: Context) -> Iterator[Change]:
+    """A variable is added to, but the function never gives it a first value."""
+    match at.node:
+        case (
+            ast.AugAssign(target=ast.Name() as grown)
+            | ast.Attribute(value=ast.Name() as grown, attr="append" | "extend" | "add")
+            | ast.Subscript(value=ast.Name() as grown, ctx=ast.Store())
+        ) if grown.id not in at.variables() and (function := at.site.enclosing(ast.FunctionDef)):
+            body = [line for line in function.node.body if not isinstance(line, ast.Global)]
+            advice = f"Look at what `{grown.id}` holds when a call of the function begins."
+            for value in EMPTY:
+                new = changed(function.node, body=[build(f"{grown.id} = {value}"), *body])
+                yield Change(new, advice, grown, function)
 
 
 def missing_keys(at: Context) -> Iterator[Change]:
@@ -164,7 +216,7 @@ def conditions(at: Context) -> Iterator[Change]:
 
 
 def _tests(at: Context) -> Iterator[Node]:
-    used = {part.id for part in ast.walk(at.node) if isinstance(part, ast.Name)}
+    used = set(names_in(at.node))
     yield from (name(variable) for variable in at.variables(str, list, tuple, type(None)))
     for item in at.variables():
         for seen in at.variables(list, set):
@@ -173,6 +225,8 @@ def _tests(at: Context) -> Iterator[Node]:
     for part in ast.walk(at.node):
         if isinstance(part, ast.Attribute) and at.was(type(None), node=part):
             yield build("X is not None", X=part)
+        elif isinstance(part, (ast.Call, ast.Subscript)) and at.was(int, str, node=part):
+            yield part
 
 
 def empty_cases(at: Context) -> Iterator[Change]:
@@ -190,8 +244,8 @@ def empty_cases(at: Context) -> Iterator[Change]:
 def last_returns(at: Context) -> Iterator[Change]:
     if not isinstance(function := at.node, ast.FunctionDef):
         return
-    last = function.body[-1]
-    if isinstance(last, ast.Return):
+    *_, last = [function, *(line for line in function.body if not is_idle(line))]
+    if isinstance(last, ast.Return) or any(isinstance(part, ast.Yield) for part in ast.walk(last)):
         return
     variables = [(variable, at.samples_of(variable, function)) for variable in bound_in(function)]
     answers = [name(variable) for variable, _ in variables]
@@ -208,16 +262,11 @@ def loop_steps(at: Context) -> Iterator[Change]:
     match node := at.node:
         case ast.While(test=test, body=body):
             advice = "Look at what brings this loop nearer to its end on each turn."
-            tested = {part.id for part in ast.walk(test) if isinstance(part, ast.Name)}
-            for counter in map(name, sorted(tested.intersection(at.variables(int)))):
+            counters = [variable for variable in at.variables(int) if variable in names_in(test)]
+            for counter in map(name, counters):
                 for operator in (ast.Add(), ast.Sub()):
                     step = ast.AugAssign(as_target(counter), operator, ast.Constant(1))
                     yield Change(changed(node, body=[*body, step]), advice, test)
         case ast.If(body=body) if at.site.enclosing(*LOOPS):
             advice = "Look at whether the loop should go on once this is true."
             yield Change(changed(node, body=[*body, ast.Break()]), advice, node.test)
-
-
-# The first few are what beginners most often leave out, and are tried along with the slips.
-COMMON: list[Rule] = [empty_cases, last_returns, orderings, starting_values, missing_keys]
-RULES: list[Rule] = [loop_steps, conditions, attributes, wrappers, unused_variables]

@@ -13,6 +13,7 @@ LONGEST_TEXT = 400
 ONE_PLACE = "A small change at the marked place makes your code pass every public case."
 ANY_PLACE = "A small change at any one of the marked places makes your code pass every public case."
 BOTH_PLACES = "Two small changes, made together, make your code pass every public case."
+TWICE = "Both are here. Work out by hand what this part gives, and what it should."
 RAISED = "Your code raised an error at the marked place. The cause may lie before it."
 
 
@@ -70,9 +71,10 @@ def to_any(program: Program, mends: list[Edit]) -> Pointer | None:
 
 
 def to_both(program: Program, first: Edit, second: Edit) -> Pointer:
-    second = second._replace(mark=second.mark or first.mark)
-    places = [_place_of(program, first), _place_of(program, second)]
-    return Pointer(BOTH_PLACES, sorted(set(places), key=lambda place: (place.line, place)))
+    place = _place_of(program, first)
+    if second.mark is None or (other := _place_of(program, second))[:5] == place[:5]:
+        return Pointer(BOTH_PLACES, [place._replace(advice=TWICE)])
+    return Pointer(BOTH_PLACES, sorted([place, other], key=lambda each: (each.line, each)))
 
 
 def to_error(program: Program, error: BaseException | None) -> Pointer | None:

@@ -3,20 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from string import punctuation
+from itertools import product
 from typing import Any, NamedTuple
 
 from mrlib.tutor.locating import pointers
-from mrlib.tutor.locating.context import Clues, Rule
-from mrlib.tutor.locating.edits import LARGER, SMALL, Edit, edits
+from mrlib.tutor.locating.clues import Clues, gather_clues
+from mrlib.tutor.locating.context import Rule
+from mrlib.tutor.locating.edits import TIERS, Edit, edits
 from mrlib.tutor.locating.program import Namespace, Program
 from mrlib.tutor.locating.steps import AscendingSet, DescendingSet, Meter
 from mrlib.tutor.locating.trials import Attempt, Result, Trials, Version, quietly
+from mrlib.tutor.locating.watching import Watcher
 
 EFFORT_ON_ONE_EDIT = 1_500_000  # in steps; see `trials.py` for what counts
 EFFORT_ON_RANKING = 700_000
 EFFORT_IN_ALL = 3_500_000
-SIMPLE_ANSWERS: list[Any] = [0, False, True, [], ""]
+_AN_ERROR = Exception()  # kept in place of a real one, which would keep all of its frames
+PASSED_OVER = Exception  # `Unsafe` code, or code so odd that a rule fails: the check must go on
 FIRST_EDITS = 6  # that get a second
 
 
@@ -38,7 +41,7 @@ def locate(
         try:
             program = Program(namespace, functions, given)
             return _Search(Trials(program, attempt, len(expected)), expected, settings).pointer()
-        except Exception:  # the code is unsafe, or too odd; the check must answer all the same
+        except PASSED_OVER:
             return None
 
 
@@ -47,7 +50,7 @@ class _Start(NamedTuple):
 
     version: Version
     results: list[Result]
-    watcher: Any
+    watcher: Watcher
     clues: Clues
 
     def order(self) -> list[int]:
@@ -66,18 +69,15 @@ class _Search:
         if all(result.passed for result in start.results):
             return None
         tried: list[tuple[Edit, Result]] = []
-        for rules in (SMALL, LARGER):
+        for rules in TIERS:
             if mends := list(self._mends(start, rules, EFFORT_ON_ONE_EDIT, tried)):
                 return pointers.to_any(self._program, mends) or self._to_error(start)
-        starts = []
-        for first in self._most_helpful(start, tried):
-            if self._trials.effort < EFFORT_IN_ALL:
-                starts.append((first, after := self._start(first.version)))
-                for second in self._mends(after, SMALL, EFFORT_IN_ALL, []):
-                    return pointers.to_both(self._program, first, second)
-        for first, after in starts:
-            for second in self._mends(after, LARGER, EFFORT_IN_ALL, []):
-                return pointers.to_both(self._program, first, second)
+        firsts = self._most_helpful(start, tried)
+        starts = [self._start(first.version) for first in firsts]
+        # The most helpful first edit is worth more than the likeliest second one.
+        for rank, tier in sorted(product(range(len(firsts)), range(len(TIERS))), key=sum):
+            for second in self._mends(starts[rank], TIERS[tier], EFFORT_IN_ALL, []):
+                return pointers.to_both(self._program, firsts[rank], second)
         return self._to_error(start)
 
     def _to_error(self, start: _Start) -> pointers.Pointer | None:
@@ -86,10 +86,7 @@ class _Search:
 
     def _start(self, version: Version) -> _Start:
         results, watcher = self._trials.watch(version)
-        names = [definition.name for definition in self._program.definitions]
-        clues = _clues(results, self._expected)._replace(
-            settings=self._settings, names=[*names, *self._program.values]
-        )
+        clues = gather_clues(self._program, results, self._expected, self._settings)
         return _Start(version, results, watcher, clues)
 
     def _mends(
@@ -105,7 +102,7 @@ class _Search:
             if first.passed and all(result.passed for result in results) and self._holds(edit):
                 yield edit
             else:
-                tried.append((edit, first))
+                tried.append((edit, first._replace(error=first.error and _AN_ERROR)))
 
     def _holds(self, edit: Edit) -> bool:
         """With the cases in their own order, and whichever way its sets are walked."""
@@ -151,20 +148,3 @@ def _tokens(answer: Any) -> Counter[Any]:
     """Its words and numbers, and each with the next, so that order counts for something."""
     words = re.findall(r"[^\s\[\]{}',:]+|\[", repr(answer).replace("{'tuple': ", ""))
     return Counter([*words, *zip(["", *words], [*words, ""], strict=True)])
-
-
-def _clues(results: list[Result], expected: Sequence[Any]) -> Clues:
-    wanted = Counter(text for answer in expected for text in sorted(set(_strings(answer))))
-    returned = "".join(text for result in results for text in _strings(result.answer))
-    surplus = set(punctuation).intersection(returned).difference("".join(wanted))
-    missed = [answer for answer, result in zip(expected, results, strict=True) if not result.passed]
-    simple = [answer for answer in SIMPLE_ANSWERS if repr(answer) in map(repr, missed)]
-    return Clues([text for text in wanted if wanted[text] > 1], "".join(sorted(surplus)), simple)
-
-
-def _strings(answer: Any) -> Iterator[str]:
-    if isinstance(answer, str):
-        yield answer
-    elif isinstance(answer, (list, tuple, dict)):
-        for item in answer.values() if isinstance(answer, dict) else answer:
-            yield from _strings(item)

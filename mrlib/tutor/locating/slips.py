@@ -7,8 +7,17 @@ from difflib import get_close_matches
 from itertools import combinations
 from typing import Any
 
-from mrlib.tutor.locating.context import NUMBERS, Change, Context, Rule
-from mrlib.tutor.locating.trees import Node, build, changed, name, swapped, without
+from mrlib.tutor.locating.context import NUMBERS, Change, Context
+from mrlib.tutor.locating.trees import (
+    Node,
+    bound_in,
+    build,
+    changed,
+    name,
+    replaced_everywhere,
+    swapped,
+    without,
+)
 
 ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE, ast.Eq, ast.NotEq)
 COMPARISONS: dict[type, tuple[type, ...]] = {
@@ -47,9 +56,12 @@ def comparisons(at: Context) -> Iterator[Change]:
             if not isinstance(operator, other):
                 operators = [*node.ops[:position], other(), *node.ops[position + 1 :]]
                 yield Change(changed(node, ops=operators), advice)
-    if isinstance(node.ops[0], (ast.In, ast.NotIn)) and len(node.ops) == 1:
-        turned = changed(node, left=node.comparators[0], comparators=[node.left])
-        yield Change(turned, "Look at which of these two is searched for in which.")
+    turned = changed(node, left=node.comparators[0], comparators=[node.left])
+    match node.ops:
+        case [ast.In() | ast.NotIn()]:
+            yield Change(turned, "Look at which of these two is searched for in which.")
+        case [ast.Eq()] if at.was(str, list, tuple, node=node.left):
+            yield Change(changed(turned, ops=[ast.In()]), advice)
 
 
 def arithmetic(at: Context) -> Iterator[Change]:
@@ -116,8 +128,6 @@ def constants(at: Context) -> Iterator[Change]:
         others = [not value]
     elif isinstance(value, NUMBERS):
         others, advice = [value + 1, value - 1, 0, 1, -1, -value], "Look at this number."
-        for variable in [*at.clues.settings, *at.variables(*NUMBERS)]:
-            yield Change(name(variable), "Look at whether this number is the same in every case.")
     elif isinstance(value, str):
         others, advice = _other_strings(value, at), "Look at this string, character by character."
     for other in dict.fromkeys(others):
@@ -133,11 +143,36 @@ def _other_strings(text: str, at: Context) -> list[str]:
     others = [text.lower(), text.upper(), *get_close_matches(text, at.clues.strings, cutoff=0.5)]
     if len(text) <= 12:
         others += [text[:position] + text[position + 1 :] for position in range(len(text))]
+    if isinstance(at.parent, ast.Compare):
+        others += at.clues.own_strings
     if not text:
         others.append(" ")
-    if not any(map(str.isalpha, text)):
-        others += [text + mark for mark in (at.clues.surplus, *at.clues.surplus)]
+    if not any(map(str.isalnum, text)):
+        others += [text + mark for mark in (at.clues.marks, *at.clues.marks)]
     return others
+
+
+def fixed_values(at: Context) -> Iterator[Change]:
+    """Something from the example, or from the lesson, stands where a variable should."""
+    node, function = at.node, at.site.enclosing(ast.FunctionDef)
+    if isinstance(node, ast.Constant) and at.is_value() and not at.was(bool, type(None)):
+        advice = "Look at whether this value is the same in every case."
+        others = [*at.clues.settings, *at.variables(*((str,) if at.was(str) else NUMBERS))]
+        yield from (Change(name(other), advice) for other in others)
+    elif isinstance(node, ast.Name) and at.is_value() and function:
+        advice = "Look at whether this is the variable that you mean."
+        others = [] if node.id in bound_in(function.node) else at.variables()
+    else:
+        return
+    twins = [part for part in ast.walk(function.node) if _is_twin(node, part)] if function else []
+    if function and len(twins) > 1 and node is twins[0]:
+        for other in others:
+            new = replaced_everywhere(function.node, dict.fromkeys(twins, name(other)).get)
+            yield Change(new, f"{advice} It stands in more than one place.", node, function)
+
+
+def _is_twin(node: Node, other: Node) -> bool:
+    return type(node) is type(other) and ast.dump(node) == ast.dump(other)
 
 
 def names(at: Context) -> Iterator[Change]:
@@ -168,7 +203,8 @@ def attributes(at: Context) -> Iterator[Change]:
     if not (isinstance(node := at.node, ast.Attribute) and isinstance(node.ctx, ast.Load)):
         return
     is_called = at.site.field == "func"
-    advice = f"Look at whether this is the {'method' if is_called else 'attribute'} that you mean."
+    is_method = is_called or any(map(callable, at.samples()))
+    advice = f"Look at whether this is the {'method' if is_method else 'attribute'} that you mean."
     for owner in at.samples(node.value)[:1]:
         offered = [attribute for attribute in dir(owner) if not attribute.startswith("_")]
         others = [other for other in _relatives(node.attr, METHODS) if other in offered]
@@ -206,6 +242,13 @@ def calls(at: Context) -> Iterator[Change]:
     for argument in node.args[:2]:
         if not isinstance(argument, (ast.Constant, ast.Starred)):
             yield Change(argument, advice)
+    match node.func, node.args:
+        case ast.Attribute(value=text, attr="startswith" | "endswith" | "find"), [part]:
+            yield Change(build("Y in X", X=text, Y=part), "Look at what this call tests.")
+        case ast.Attribute(value=text, attr="strip" | "rstrip" | "lstrip"), _:
+            for method in ("rstrip", "strip"):
+                new = build(f"X.{method}({at.clues.marks!r})", X=text)
+                yield Change(new, "Look at which characters this takes off, and from where.")
     if len(node.args) > 1:
         together = ast.Tuple(node.args, ast.Load())
         yield Change(changed(node, args=[together]), "Look at how many arguments this call takes.")
@@ -242,10 +285,6 @@ def sequences(at: Context) -> Iterator[Change]:
             yield Change(
                 ast.ListComp(node.elt, node.generators), "Look at the kind of brackets here."
             )
-        case ast.arguments(args=parameters):
-            for first, second in combinations(range(len(parameters[:4])), 2):
-                new = changed(node, args=swapped(parameters, first, second))
-                yield Change(new, "Look at the order of the parameters.", parameters[first])
 
 
 def _regrouped(node: Node) -> Iterator[Change]:
@@ -264,8 +303,12 @@ def _regrouped(node: Node) -> Iterator[Change]:
 def subscripts(at: Context) -> Iterator[Change]:
     if not (isinstance(node := at.node, ast.Subscript) and isinstance(node.ctx, ast.Load)):
         return
-    yield Change(node.value, "Look at whether you want a part here, or the whole.")
     index = node.slice
+    yield Change(node.value, "Look at whether you want a part here, or the whole.")
+    if isinstance(index, ast.Name):
+        yield Change(index, f"Look at whether `{index.id}` is a position, or already the item.")
+    if any(map(callable, at.samples(node.value))) and not isinstance(index, ast.Slice):
+        yield Change(ast.Call(node.value, [index], []), "Look at the kind of brackets here.")
     if isinstance(index, ast.Slice):
         advice = "Look at where this slice starts and ends."
         for field in ("lower", "upper", "step"):
@@ -292,9 +335,3 @@ def off_by_one(at: Context) -> Iterator[Change]:
 
 def _varies_as_int(at: Context) -> bool:
     return not isinstance(at.node, ast.Constant) and int in map(type, at.samples())
-
-
-RULES: list[Rule] = [
-    *(comparisons, logic, constants, attributes, names, off_by_one),
-    *(arithmetic, sequences, subscripts, calls),
-]

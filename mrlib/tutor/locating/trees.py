@@ -1,7 +1,7 @@
 """Syntax trees that are never changed in place: an edit makes a new tree, and shares the rest."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -63,13 +63,24 @@ def changed(node: Node, **fields: Any) -> Node:
     return copy
 
 
+def replaced_everywhere(tree: Node, replace: Callable[[Node], Node | None]) -> Node:
+    """The tree, with a new node for each one that `replace` has one for."""
+    if isinstance(tree, list):
+        return [replaced_everywhere(item, replace) for item in tree]
+    if not isinstance(tree, ast.AST) or not tree._fields:
+        return tree
+    return replace(tree) or changed(
+        tree, **{field: replaced_everywhere(part, replace) for field, part in ast.iter_fields(tree)}
+    )
+
+
 def build(template: str, **parts: Node) -> Node:
     """The expression or statement in `template`, with nodes in place of the names in `parts`.
 
     >>> ast.unparse(build("sorted(X)[1:]", X=build("a + b")))
     'sorted(a + b)[1:]'
     """
-    return _filled(_parsed(template), parts)
+    return replaced_everywhere(_parsed(template), lambda node: parts.get(getattr(node, "id", "")))
 
 
 @cache
@@ -79,16 +90,6 @@ def _parsed(template: str) -> Node:
         for attribute in node._attributes:
             delattr(node, attribute)
     return statement.value if isinstance(statement, ast.Expr) else statement
-
-
-def _filled(node: Node, parts: dict[str, Node]) -> Node:
-    if isinstance(node, list):
-        return [_filled(item, parts) for item in node]
-    if isinstance(node, ast.Name):
-        return parts[node.id] if node.id in parts else changed(node)
-    if not isinstance(node, ast.AST) or not node._fields:
-        return node
-    return changed(node, **{field: _filled(part, parts) for field, part in ast.iter_fields(node)})
 
 
 def name(identifier: str) -> ast.Name:
@@ -113,6 +114,10 @@ def without(items: list[Node], position: int) -> list[Node]:
     return items[:position] + items[position + 1 :]
 
 
+def names_in(node: Node) -> list[str]:
+    return sorted({part.id for part in ast.walk(node) if isinstance(part, ast.Name)})
+
+
 def bound_in(node: Node) -> list[str]:
     """The parameters and variables that this code binds, each once."""
     found = (
@@ -122,3 +127,11 @@ def bound_in(node: Node) -> list[str]:
         or (isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store))
     )
     return list(dict.fromkeys(found))
+
+
+def is_idle(statement: Node) -> bool:
+    """Whether it can have no bearing on the answer."""
+    match statement:
+        case ast.Pass() | ast.Expr(value=ast.Constant() | ast.Call(func=ast.Name(id="print"))):
+            return True
+    return False
