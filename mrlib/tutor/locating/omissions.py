@@ -94,10 +94,11 @@ def repeated_calls(at: Context) -> Iterator[Change]:
     if not (function and at.is_value() and at.samples()) or isinstance(at.node, ast.Constant):
         return
     for call in ast.walk(function.node):
-        if isinstance(call, ast.Call) and call.args and call not in (at.node, at.parent):
-            if isinstance(call.func, ast.Name) and call.func.id not in vars(builtins):
-                if at.was(*map(type, at.samples(call.args[-1]))):
-                    yield Change(changed(call, args=[*call.args[:-1], at.node]), STEP)
+        match call:
+            case ast.Call(func=ast.Name(id=called), args=[*first, last]):
+                is_new = called not in vars(builtins) and call not in (at.node, at.parent)
+                if is_new and at.was(*map(type, at.samples(last))):
+                    yield Change(changed(call, args=[*first, at.node]), STEP)
 
 
 def _is_only_shown(at: Context) -> bool:
