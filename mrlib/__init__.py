@@ -7,8 +7,9 @@ from mrlib.api import map_reduce, outputs_from, pairs_from, trace
 from mrlib.errors import JobError
 from mrlib.job import sum_values
 from mrlib.keys import compare_to_key, stable_partitioner
+from mrlib.measuring import count, measure
+from mrlib.progress_bar import progress
 from mrlib.unfinished import todo
-from mrlib.waiting import progress
 
 if TYPE_CHECKING:
     from mrlib import datasets
@@ -18,8 +19,9 @@ if TYPE_CHECKING:
     from mrlib.tutor.checking import check
     from mrlib.tutor.combiners import combine_twice
     from mrlib.tutor.practice import practice
-    from mrlib.viz.charts import show
-    from mrlib.viz.fold import plot_fold
+    from mrlib.viz.plots.costs import plot_costs
+    from mrlib.viz.plots.fold import plot_fold
+    from mrlib.viz.plots.image import show
 
 __all__ = [
     "JobError",
@@ -29,10 +31,13 @@ __all__ = [
     "check",
     "combine_twice",
     "compare_to_key",
+    "count",
     "datasets",
     "map_reduce",
+    "measure",
     "outputs_from",
     "pairs_from",
+    "plot_costs",
     "plot_fold",
     "practice",
     "progress",
@@ -50,9 +55,10 @@ _HOMES = {
     "audit": "tutor.auditing",
     "check": "tutor.checking",
     "combine_twice": "tutor.combiners",
-    "plot_fold": "viz.fold",
+    "plot_costs": "viz.plots.costs",
+    "plot_fold": "viz.plots.fold",
     "practice": "tutor.practice",
-    "show": "viz.charts",
+    "show": "viz.plots.image",
 }
 
 

@@ -1,17 +1,18 @@
 """The calls that run a job: they check its parts, and hand it to the engine or a back end."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
-from numbers import Integral
+from collections.abc import Iterable
+from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from mrlib import engine
-from mrlib.emit import watch_returns
+from mrlib import engine, sums
+from mrlib.emit import wrap
 from mrlib.errors import JobError, brief
-from mrlib.job import Backend, Function, Job, Pair, pass_through
+from mrlib.job import Function, Job, Pair, Record, make_job, pass_through
+from mrlib.progress_bar import progress
 from mrlib.records import as_records
-from mrlib.waiting import progress
+from mrlib.tracing import Trace
+from mrlib.watching import Backend, Watcher, log_emissions, running
 
 if TYPE_CHECKING:
     from mrlib.viz import DrawnTrace
@@ -19,11 +20,12 @@ if TYPE_CHECKING:
 
 def map_reduce(
     mapper: Function,
-    reducer: Function,
+    reducer: Function | None,
     records: Any,
     *,
     combiner: Function | None = None,
     sort_key: Function | None = None,
+    group_key: Function | None = None,
     partitioner: Function | None = None,
     splits: int | None = None,
     partitions: int | None = None,
@@ -31,6 +33,9 @@ def map_reduce(
     vectorized: bool = False,
 ) -> list[Any]:
     """Run a job, and give the reducer's outputs in key order.
+
+    The mapper or the reducer may be a class with a `map` or `reduce` method, and perhaps `close`.
+    With None as the reducer, the outputs are the mapper's pairs.
 
     >>> def mapper(line_number, line):
     ...     for word in line.split():
@@ -40,30 +45,18 @@ def map_reduce(
     >>> map_reduce(mapper, reducer, [(1, "to be or"), (2, "not to be")])
     [('be', 2), ('not', 1), ('or', 1), ('to', 2)]
     """
-    job = make_job(mapper, reducer, combiner, sort_key, partitioner, splits, partitions)
-    _check_backend(backend, vectorized)
-    with fewer_collections():
-        if vectorized:
-            from mrlib.vectorized import run_columns
-
-            return run_columns(job, records)
-        if backend is not None:
-            return backend.run(job, records)
-        records = as_records(records)
-        if job.splits:
-            return engine.run(
-                job.folded(), progress(engine.split_phase(records, job.splits), "splits")
-            )
-        return engine.run(job.folded(), [progress(records)])
+    job = make_job(mapper, reducer, combiner, sort_key, partitioner, splits, partitions, group_key)
+    return _run(job, records, backend, vectorized, Watcher(traced=False))
 
 
 def trace(
     mapper: Function,
-    reducer: Function,
+    reducer: Function | None,
     records: Any,
     *,
     combiner: Function | None = None,
     sort_key: Function | None = None,
+    group_key: Function | None = None,
     partitioner: Function | None = None,
     splits: int | None = None,
     partitions: int | None = None,
@@ -72,23 +65,25 @@ def trace(
 ) -> "DrawnTrace":
     """Run a job as `map_reduce` does, and keep every step of it to be drawn.
 
-    If the job fails, the error's `trace` holds the run up to that point.
+    Another trace can be the records, to make a chain. If the job fails, the error's `trace` holds
+    the run up to that point.
     """
-    from mrlib.tracing import record_run
     from mrlib.viz import DrawnTrace
 
-    job = make_job(mapper, reducer, combiner, sort_key, partitioner, splits, partitions)
-    _check_backend(backend, vectorized)
-    with fewer_collections():
-        if vectorized:
-            from mrlib.vectorized import replay_by_row
+    job = make_job(mapper, reducer, combiner, sort_key, partitioner, splits, partitions, group_key)
+    watcher = Watcher(traced=True)
 
-            job = job._replace(mapper=replay_by_row(job, records))
-        run = DrawnTrace(**vars(record_run(job, as_records(records), backend)))
-    if run.failure is not None:
-        run.failure.error.trace = run
-        raise run.failure.error
-    return run
+    def drawn(output: list[Any], error: JobError | None) -> "DrawnTrace":
+        run = DrawnTrace(**vars(watcher.trace(job, output, error)))
+        run.before = records if isinstance(records, Trace) else None
+        return run
+
+    try:
+        return drawn(_run(job, records, backend, vectorized, watcher), None)
+    except JobError as error:
+        if error.phase and watcher.reports["map"]:
+            error.trace = drawn([], error)
+        raise
 
 
 def pairs_from(mapper: Function, *record: Any) -> list[Pair]:
@@ -97,11 +92,10 @@ def pairs_from(mapper: Function, *record: Any) -> list[Pair]:
     >>> pairs_from(lambda number, line: (line[0], number), 1, "when")
     [('w', 1)]
     """
-    from mrlib.tracing import map_and_log
-
-    pairs: list[Pair] = []
-    map_and_log(make_job(mapper, pass_through), [record], pairs, [])
-    return pairs
+    pairs: list[Any] = []
+    job = make_job(mapper, pass_through)
+    engine.map_phase(job._replace(mapper=wrap(job.mapper, log_emissions, pairs, [])), [record])
+    return list(map(tuple, pairs))
 
 
 def outputs_from(reducer: Function, key: Any, values: list[Any]) -> list[Any]:
@@ -113,57 +107,35 @@ def outputs_from(reducer: Function, key: Any, values: list[Any]) -> list[Any]:
     return engine.reduce_phase(make_job(pass_through, reducer), [key], [values]).outputs
 
 
-def make_job(
-    mapper: Function,
-    reducer: Function,
-    combiner: Function | None = None,
-    sort_key: Function | None = None,
-    partitioner: Function | None = None,
-    splits: int | None = None,
-    partitions: int | None = None,
-) -> Job:
-    required = {"mapper": mapper, "reducer": reducer}
-    optional = {"combiner": combiner, "sort_key": sort_key, "partitioner": partitioner}
-    for role, function in (required | optional).items():
-        if not callable(function) and (function is not None or role in required):
-            raise JobError(
-                f"The {role} must be a function, and this is {brief(function)}.\n"
-                f"Pass the function's name without calling it: `{role}`, not `{role}(...)`. "
-                "The order is mapper, reducer, records.",
-                "not-a-function",
-            )
-    for name, count in {"splits": splits, "partitions": partitions}.items():
-        if count is not None and not (isinstance(count, Integral) and 1 <= int(count) <= 10_000):
-            raise JobError(f"`{name}` must be a whole number from 1 to 10,000, not {brief(count)}.")
-    job = Job(
-        watch_returns(mapper),
-        watch_returns(reducer),
-        combiner and watch_returns(combiner),
-        sort_key,
-        splits=splits,
-        partitions=partitions,
-    )
-    return job._replace(partitioner=partitioner, partitions=partitions or 2) if partitioner else job
-
-
-def _check_backend(backend: Any, vectorized: bool) -> None:
-    if backend is None:
-        return
-    if isinstance(backend, type) or not hasattr(backend, "run_tasks"):
+def _run(job: Job, records: Any, backend: Any, vectorized: bool, watcher: Watcher) -> list[Any]:
+    if backend is not None and (isinstance(backend, type) or not hasattr(backend, "run")):
         raise JobError(
             f"{brief(backend)} is not a back end.\n"
             'Pass `backend=mr.Processes(2)` or `backend=mr.Spark("local[2]")`.'
         )
-    if vectorized:
+    if backend is not None and vectorized:
         raise JobError("`vectorized=True` runs in this process. Leave out `backend`.")
+    with running(job, watcher):
+        if backend is not None:
+            return backend.run(job, records, watcher)
+        job = watcher.plan(job, records)
+        if vectorized:
+            from mrlib import vectorized as columns
+
+            if not watcher.is_on and job.reducer is not None:
+                return columns.run(job, records)
+            job = columns.replayed_by_row(job, records)
+        records = as_records(records)
+        if sums.only_sums(job) and not watcher.is_on:
+            return sums.finish(job, sums.fold(job, progress(records)))
+        run_tasks = partial(watcher.run_tasks, engine.run_here)
+        return engine.run(job, _splits_with_a_bar(records, job.splits), run_tasks)
 
 
-@contextmanager
-def fewer_collections() -> Iterator[None]:
-    """Python's cycle collector keeps rereading a job's growing lists. Let it run less often."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(500_000, *thresholds[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
+def _splits_with_a_bar(records: Iterable[Record], splits: int | None) -> Iterable[Any]:
+    moving = progress(records)
+    if splits is None:
+        return [moving]
+    if not isinstance(records, list):
+        return engine.split_phase(moving, splits)
+    return (islice(moving, len(run)) for run in engine.split_phase(range(len(records)), splits))

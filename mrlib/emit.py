@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import pairwise
 from types import CodeType, GeneratorType
-from typing import Any
+from typing import Any, NamedTuple
 
 from mrlib.errors import Fault, brief, code_of
 
+Function = Callable[..., Any]
 IS_GENERATOR = 0x20  # inspect.CO_GENERATOR
 
 
@@ -43,7 +44,81 @@ def emissions(returned: Any) -> Iterable[Any]:
     )
 
 
-def watch_returns(function: Callable[..., Any]) -> Callable[..., Any]:
+def not_a_pair(emitted: Any) -> Fault:
+    what = f"It emitted {brief(emitted)}, where a (key, value) pair is due."
+    if not isinstance(emitted, (tuple, list)):
+        advice = (
+            "Emit with `yield key, value`. A returned list counts as many emissions, "
+            "so `return [key, value]` emits the key alone, then the value alone."
+        )
+    elif all(isinstance(item, tuple) and len(item) == 2 for item in emitted):
+        return Fault(
+            "pairs-in-one-emission",
+            what + " That is a collection of pairs, which counts as one thing.",
+            "Yield the pairs one at a time, or return them in a list.",
+        )
+    else:
+        advice = (
+            f"A pair has 2 fields, and this has {len(emitted)}. "
+            "To send more, pack them into the value: `yield key, (first, second)`."
+        )
+    return Fault("not-a-pair", what, advice)
+
+
+def under_one_key(mapper: Function, *record: Any) -> Iterator[Any]:
+    """Emit each of the mapper's pairs as a value, so that they keep their order."""
+    for pair in emissions(mapper(*record)):
+        match pair:
+            case key, value:
+                yield None, (key, value)
+            case _:
+                raise not_a_pair(pair)
+
+
+class PerTask(NamedTuple):
+    """A class as the mapper or the reducer. Each task makes one instance."""
+
+    func: Function  # the class, or a `partial` of it
+    method: str
+    wrappers: tuple[Any, ...] = ()
+
+
+def wrap(function: Any, wrapper: Function, *arguments: Any) -> Any:
+    """Send each call through `wrapper(function, *arguments, ...)`: a class's `close` as well."""
+    if isinstance(function, PerTask):
+        return function._replace(wrappers=(*function.wrappers, (wrapper, *arguments)))
+    return partial(wrapper, function, *arguments)
+
+
+def start(function: Any) -> tuple[Function, Function]:
+    """What a task calls on each record or key, and what it calls at its end."""
+    if not isinstance(function, PerTask):
+        return function, list
+    instance = function.func()
+    call = watch_returns(getattr(instance, function.method))
+    close: Function = list
+    if hasattr(instance, "close"):  # then either of the two may leave the emitting to the other
+        silent: set[bool] = set()
+        call = partial(_may_be_silent, call, silent)
+        close = partial(_silent_unless, watch_returns(instance.close), silent)
+    for wrapper in function.wrappers:
+        call, close = wrap(call, *wrapper), wrap(close, *wrapper)
+    return call, close
+
+
+def _may_be_silent(method: Function, silent: set[bool], *fields: Any) -> Any:
+    if (returned := method(*fields)) is None:
+        silent.add(True)
+        return []
+    return returned
+
+
+def _silent_unless(close: Function, silent: set[bool]) -> Any:
+    returned = close()
+    return [] if returned is None and not silent else returned
+
+
+def watch_returns(function: Function) -> Function:
     """Make a generator's `return some_list`, which Python throws away, an error."""
     code = code_of(function)
     if code and code.co_flags & IS_GENERATOR and _returns_a_value(code):
@@ -60,7 +135,7 @@ def _returns_a_value(code: CodeType) -> bool:
     )
 
 
-def _refuse_lost_return(function: Callable[..., Any], *fields: Any) -> Iterator[Any]:
+def _refuse_lost_return(function: Function, *fields: Any) -> Iterator[Any]:
     lost = yield from function(*fields)
     if isinstance(lost, (list, tuple, Iterator)) and lost:
         raise Fault(

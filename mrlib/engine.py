@@ -1,87 +1,58 @@
-"""MapReduce in one process: a short function for each phase.
+"""MapReduce: a short function for each phase, and one that runs them in order.
 
-Start at `run`, at the bottom. Traces, back ends and the tutor all call these same functions.
+Start at `run`, at the bottom. On a first reading, pass over `explain`, which words the errors, and
+`job.watch`, which shows a trace the data and hands it back.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, pairwise
-from typing import Any, NamedTuple
+from itertools import chain, pairwise
+from typing import Any
 
 from mrlib import explain
-from mrlib.emit import emissions
-from mrlib.job import Groups, Job, Pair, Record, sum_values
-from mrlib.keys import in_order, in_two_partitions, stable_hashes, stable_partitioner
-
-BATCH = 100_000  # records per split, when nobody knows how many there are
-
-
-class Reduced(NamedTuple):
-    """One reduce task's outputs. Those of `keys[i]` stop just before `outputs[ends[i]]`."""
-
-    keys: list[Any]
-    outputs: list[Any]
-    ends: list[int]
+from mrlib.emit import emissions, not_a_pair, start, under_one_key, wrap
+from mrlib.errors import JobError
+from mrlib.job import Function, Groups, Job, Pair, Record, Reduced, RunTasks
+from mrlib.keys import positions_in_order, stable_hashes, stable_partitioner
+from mrlib.records import batches
 
 
-def split_phase(records: Iterable[Record], splits: int) -> Iterator[list[Record]]:
+def split_phase(records: Iterable[Any], splits: int) -> Iterator[Any]:
     """Cut the records into consecutive runs, one for each map task.
 
     >>> list(split_phase([1, 2, 3, 4, 5], 2))
     [[1, 2, 3], [4, 5]]
     """
-    if not isinstance(records, list):
-        stream = iter(records)
-        records = list(islice(stream, BATCH))
-        if len(records) == BATCH:  # perhaps too long to hold at once
-            while records:
-                yield records
-                records = list(islice(stream, BATCH))
-            return
+    if not isinstance(records, (list, range)):
+        stream = batches(records)
+        records, more = next(stream, []), next(stream, None)
+        if more:  # perhaps too long to hold at once
+            return chain([records, more], stream)
     size, longer = divmod(len(records), splits)
     starts = [task * size + min(task, longer) for task in range(splits + 1)]
-    for start, stop in pairwise(starts):
-        yield records[start:stop]
+    return (records[first:stop] for first, stop in pairwise(starts))
 
 
 def map_phase(job: Job, records: Iterable[Record]) -> Groups:
     """Call the mapper on each record, and file the values that it emits under their keys."""
     groups: Groups = defaultdict(list)
-    mapper = job.mapper
-    for record in records:
-        pair = None
-        try:
-            if not isinstance(record, (tuple, list)):
-                raise explain.not_a_record(record)
-            for pair in emissions(mapper(*record)):
-                match pair:
-                    case key, value:  # a string never matches, even one of two letters
-                        groups[key].append(value)
-                    case _:
-                        raise explain.not_a_pair(pair)
-        except Exception as error:
-            explain.map_failure(job, record, pair, error)
+    with explain.starting("map", job.mapper):
+        mapper, close = start(job.mapper)  # only a class has anything to say in `close`
+    for function, inputs in [(mapper, records), (close, [()])]:
+        for record in inputs:
+            pair = None
+            try:
+                if not isinstance(record, (tuple, list)):
+                    raise explain.not_a_record(record)
+                for pair in emissions(function(*record)):
+                    match pair:
+                        case key, value:  # a string never matches, even one of two letters
+                            groups[key].append(value)
+                        case _:
+                            raise not_a_pair(pair)
+            except Exception as error:
+                explain.map_failure(job, function, record, pair, error)
     return groups
-
-
-def fold_phase(job: Job, records: Iterable[Record], start: Iterable[Pair] = ()) -> dict[Any, Any]:
-    """`map_phase` for `sum_values`: keep a running total for each key, and no lists."""
-    totals = dict(start)
-    mapper = job.mapper
-    for record in records:
-        pair = None
-        try:
-            if not isinstance(record, (tuple, list)):
-                raise explain.not_a_record(record)
-            for pair in emissions(mapper(*record)):
-                match pair:
-                    case key, value:
-                        totals[key] = totals.get(key, 0) + value
-                    case _:
-                        raise explain.not_a_pair(pair)
-        except Exception as error:
-            explain.map_failure(job, record, pair, error)
-    return totals
 
 
 def combine_phase(job: Job, groups: Groups) -> Groups:
@@ -104,30 +75,25 @@ def combine_key(job: Job, key: Any, values: list[Any]) -> list[Any]:
             match pair:
                 case same_key, value if same_key is key or same_key == key:
                     kept.append(value)
-                case other_key, _:
-                    raise explain.changed_key(other_key)
                 case _:
-                    raise explain.not_a_pair(pair)
+                    raise explain.not_combined(pair)
     except Exception as error:
-        explain.group_failure(job, "combine", key, values, error)
+        explain.group_failure(job, "combine", job.combiner, key, values, error)
     return kept
 
 
 def shuffle_phase(job: Job, groups: Groups, partitions: int) -> list[Groups]:
     """Deal one map task's keys out into a parcel for each partition."""
     parcels: list[Groups] = [{} for _ in range(partitions)]
-    if job.partitioner is stable_partitioner:  # the same answers, for all keys at once
-        for (key, values), number in zip(groups.items(), stable_hashes(groups), strict=True):
+    if job.partitioner is not stable_partitioner:
+        for key, values in groups.items():
+            parcels[explain.ask_partitioner(job, key, partitions)][key] = values
+    elif partitions == 1:
+        return [groups]
+    else:  # the default partitioner's answers, for all keys at once
+        keys = explain.ask_group_key(job, "shuffle", groups) if job.group_key else groups
+        for (key, values), number in zip(groups.items(), stable_hashes(keys), strict=True):
             parcels[number % partitions][key] = values
-        return parcels
-    for key, values in groups.items():
-        try:
-            partition = job.partitioner(key, partitions)
-            if not (hasattr(partition, "__index__") and 0 <= partition < partitions):
-                raise explain.no_such_partition(partition, partitions)
-            parcels[partition][key] = values
-        except Exception as error:
-            explain.shuffle_failure(job, key, error)
     return parcels
 
 
@@ -137,75 +103,104 @@ def group_phase(groups: Groups, parcel: Groups) -> None:
         groups.update(parcel)
         return
     for key, values in parcel.items():
-        if key in groups:
-            groups[key] += values
-        else:
-            groups[key] = values
+        if (earlier := groups.setdefault(key, values)) is not values:
+            earlier += values
 
 
-def sort_phase(job: Job, keys: Iterable[Any]) -> list[Any]:
-    """Put distinct keys in order."""
-    try:
-        return in_order(list(keys), job.sort_key)
-    except Exception as error:
-        explain.sort_failure(job, error)
+def sort_phase(job: Job, groups: Groups) -> tuple[list[Any], list[list[Any]]]:
+    """The keys in order, and the values of each."""
+    keys, value_lists = list(groups), list(groups.values())
+    with explain.sorting(job):
+        order = positions_in_order(keys, job.sort_key)
+    return [keys[i] for i in order], [value_lists[i] for i in order]
 
 
-def reduce_phase(job: Job, keys: list[Any], value_lists: Iterable[list[Any]]) -> Reduced:
+def regroup_phase(job: Job, keys: list[Any], value_lists: list[list[Any]]) -> tuple[list, ...]:
+    """Secondary sort: join keys that share a group key. Give first keys, group keys and values."""
+    if job.group_key is None:
+        return keys, keys, value_lists
+    first_keys: dict[Any, Any] = {}
+    groups: Groups = defaultdict(list)
+    group_keys = explain.ask_group_key(job, "sort", keys)
+    for key, group, values in zip(keys, group_keys, value_lists, strict=True):
+        first_keys.setdefault(group, key)
+        groups[group] += values
+    return list(first_keys.values()), list(groups), list(groups.values())
+
+
+def reduce_phase(job: Job, keys: Iterable[Any], value_lists: Iterable[list[Any]]) -> Reduced:
     """Call the reducer once for each key, with that key's values."""
-    outputs, ends = [], []
-    reducer = job.reducer
+    outputs: list[Any] = []
+    ends: list[int] = []
+    with explain.starting("reduce", job.reducer):
+        reducer, close = start(job.reducer)
     for key, values in zip(keys, value_lists, strict=True):
         try:
-            for output in emissions(reducer(key, values)):
-                outputs.append(output)  # one by one, so that an endless iterator can be stopped
+            if type(returned := reducer(key, values)) is tuple:
+                outputs.append(returned)
+            else:
+                for output in emissions(returned):
+                    outputs.append(output)  # one by one, so that an endless iterator can be stopped
         except Exception as error:
-            explain.group_failure(job, "reduce", key, values, error)
+            explain.group_failure(job, "reduce", reducer, key, values, error, len(ends))
         ends.append(len(outputs))
-    return Reduced(keys, outputs, ends)
-
-
-def total_phase(job: Job, totals: dict[Any, Any]) -> list[Any]:
-    """`reduce_task` for `sum_values`, when `fold_phase` has left it nothing to add."""
-    return [(key, totals[key]) for key in sort_phase(job, totals)]
+    with explain.closing("reduce", close):
+        outputs.extend(output for output in emissions(close()))
+    return Reduced(outputs, ends)
 
 
 def merge_phase(job: Job, parts: list[Reduced]) -> list[Any]:
-    """Weave the reduce tasks' outputs into one list, in key order."""
-    if len(parts) == 1:
+    """Weave the reduce tasks' outputs into one list, in key order. What `close` gave comes last."""
+    if len(parts) == 1 and not parts[0].error:
         return parts[0].outputs
-    one_each = all(ends == list(range(1, len(ends) + 1)) for _, _, ends in parts)  # as is usual
-    by_key: dict[Any, Any] = {}
-    for keys, outputs, ends in parts:
-        if job.partitioner is not stable_partitioner and (twice := by_key.keys() & keys):
-            explain.shuffle_failure(job, twice.pop(), in_two_partitions())
-        runs = outputs if one_each else [outputs[start:end] for start, end in pairwise([0, *ends])]
-        by_key.update(zip(keys, runs, strict=True))
-    ordered = map(by_key.__getitem__, sort_phase(job, by_key))
-    return list(ordered if one_each else chain.from_iterable(ordered))
+    with explain.sorting(job):
+        order = positions_in_order([key for part in parts for key in part.keys], job.sort_key)
+    explain.raise_first_mistake(job, parts, job.watch("merge", order))
+    if all(part.has_one_output_for_each_key() for part in parts):  # as is usual, and quicker
+        outputs = list(chain.from_iterable(part.outputs for part in parts))
+        return [outputs[i] for i in order]
+    runs = [part.outputs[first:end] for part in parts for first, end in pairwise([0, *part.ends])]
+    closing = [part.outputs[max(part.ends, default=0) :] for part in parts]
+    return list(chain(chain.from_iterable(runs[i] for i in order), *closing))
 
 
-def map_task(job: Job, records: Iterable[Record]) -> Groups:
-    """All that happens to one split before the shuffle."""
-    if job.combiner is sum_values:
-        return {key: [total] for key, total in fold_phase(job, records).items()}
-    return combine_phase(job, map_phase(job, records))
+def map_task(job: Job, split: Iterable[Record]) -> list[Groups]:
+    """All that happens to one split, until its parcels leave."""
+    groups = job.watch("map", map_phase(job, job.watch("split", split)))
+    groups = job.watch("combine", combine_phase(job, groups))
+    return job.watch("shuffle", shuffle_phase(job, groups, job.partitions or 1))
+
+
+def map_only_task(job: Job, split: Iterable[Record]) -> list[Pair]:
+    """With no reducer there is nothing to group, so the pairs stay in one row."""
+    job = job._replace(mapper=wrap(job.mapper, under_one_key))
+    return job.watch("map", map_phase(job, job.watch("split", split)))[None]
 
 
 def reduce_task(job: Job, groups: Groups) -> Reduced:
-    """All that happens to one partition after the shuffle."""
-    keys = sort_phase(job, groups)
-    return reduce_phase(job, keys, map(groups.__getitem__, keys))
+    """All that happens to one partition, once its parcels have arrived."""
+    keys, value_lists = job.watch("sort", sort_phase(job, job.watch("group", groups)))
+    first_keys, keys, value_lists = job.watch("regroup", regroup_phase(job, keys, value_lists))
+    try:
+        part = reduce_phase(job, job.watch("keys", keys), value_lists)
+    except JobError as error:  # kept for the merge: another partition may fail on an earlier key
+        part = Reduced([], [], error=error)
+    return job.watch("reduce", part._replace(keys=first_keys, group_keys=keys))
 
 
-def run(job: Job, splits: Iterable[Iterable[Record]]) -> list[Any]:
-    """Run a map task on each split, shuffle, and run a reduce task on each partition."""
-    if job.reducer is job.combiner is sum_values and not job.partitions:
-        return total_phase(job, fold_phase(job, chain.from_iterable(splits)))
+def run_here(phase: str, task: Function, job: Job, inputs: Iterable[Any]) -> Iterable[Any]:
+    """The plainest way to run tasks: one after another. A back end gives `run` another way."""
+    return (task(job, task_input) for task_input in inputs)
+
+
+def run(job: Job, splits: Iterable[Any], run_tasks: RunTasks = run_here) -> list[Any]:
+    """Run a map task on each split, deliver the parcels, and a reduce task on each partition."""
+    if job.reducer is None:
+        return list(chain.from_iterable(run_tasks("map", map_only_task, job, splits)))
     partitions: list[Groups] = [{} for _ in range(job.partitions or 1)]
-    for split in splits:
-        groups = map_task(job, split)
-        parcels = shuffle_phase(job, groups, job.partitions) if job.partitions else [groups]
+    for parcels in run_tasks("map", map_task, job, splits):
         for partition, parcel in zip(partitions, parcels, strict=True):
             group_phase(partition, parcel)
-    return merge_phase(job, [reduce_task(job, partition) for partition in partitions])
+    parts = list(run_tasks("reduce", reduce_task, job, partitions))
+    [outputs] = run_tasks("merge", merge_phase, job, [parts])
+    return outputs

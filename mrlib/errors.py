@@ -5,7 +5,7 @@ import reprlib
 import sys
 from collections.abc import Callable
 from functools import partial
-from types import CodeType
+from types import CodeType, MethodType
 from typing import Any
 
 
@@ -17,6 +17,9 @@ class JobError(Exception):
         self.mistake = mistake  # a short name for it, if it is one that the kit knows
         self.trace: Any = None  # from `mr.trace`: the run up to the failure
         self._drawn = False
+        # Where it failed: the phase, a class's `__init__` or `close`, and the key's position.
+        self.phase, self.method = "", ""
+        self.position: int | None = None
 
     def _render_traceback_(self) -> list[str]:
         """What a notebook shows in place of a traceback through the engine."""
@@ -75,7 +78,7 @@ def without_addresses(text: str) -> str:
 
 def unwrap(function: Any) -> Any:
     """The user's own function, from inside any `partial` or wrapper of the kit's."""
-    while hasattr(function, "func"):
+    while hasattr(function, "func") and not isinstance(function, type):
         is_wrapper = isinstance(function, partial) and in_kit(function.func) and function.args
         function = function.args[0] if is_wrapper else function.func
     return function
@@ -90,4 +93,6 @@ def code_of(function: Callable[..., Any]) -> CodeType | None:
 
 
 def name_of(function: Callable[..., Any]) -> str:
-    return getattr(unwrap(function), "__name__", type(function).__name__)
+    own = unwrap(function)
+    name = getattr(own, "__name__", type(function).__name__)
+    return f"{type(own.__self__).__name__}.{name}" if isinstance(own, MethodType) else name

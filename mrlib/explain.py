@@ -2,15 +2,18 @@
 
 import linecache
 import traceback
-from collections.abc import Iterator
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
+from types import MethodType
 from typing import Any, NoReturn
 
-from mrlib.emit import emissions
-from mrlib.errors import Fault, JobError, brief, code_of, in_kit, name_of
-from mrlib.job import Function, Job, Record
+from mrlib.emit import emissions, not_a_pair
+from mrlib.errors import Fault, JobError, brief, code_of, in_kit, name_of, shorten, unwrap
+from mrlib.job import Function, Job, Record, Reduced, sum_values
+from mrlib.keys import refuse_nan, stable_partitioner
 
 
 def not_a_record(record: Any) -> Fault:
@@ -22,93 +25,195 @@ def not_a_record(record: Any) -> Fault:
     )
 
 
-def not_a_pair(emitted: Any) -> Fault:
-    what = f"It emitted {brief(emitted)}, where a (key, value) pair is due."
-    if not isinstance(emitted, (tuple, list)):
-        advice = (
-            "Emit with `yield key, value`. A returned list counts as many emissions, "
-            "so `return [key, value]` emits the key alone, then the value alone."
-        )
-    elif all(isinstance(item, tuple) and len(item) == 2 for item in emitted):
-        return Fault(
-            "pairs-in-one-emission",
-            what + " That is a collection of pairs, which counts as one thing.",
-            "Yield the pairs one at a time, or return them in a list.",
-        )
-    else:
-        advice = (
-            f"A pair has 2 fields, and this has {len(emitted)}. "
-            "To send more, pack them into the value: `yield key, (first, second)`."
-        )
-    return Fault("not-a-pair", what, advice)
-
-
-def changed_key(key: Any) -> Fault:
+def not_combined(emitted: Any) -> Fault:
+    if not isinstance(emitted, (tuple, list)) or len(emitted) != 2:
+        return not_a_pair(emitted)
     return Fault(
         "combiner-changed-key",
-        f"It emitted a pair under another key, {brief(key)}.",
+        f"It emitted a pair under another key, {brief(emitted[0])}.",
         "A combiner may not run at all, so it must emit under the key that it was given.",
     )
 
 
-def no_such_partition(partition: Any, partitions: int) -> Fault:
-    return Fault(
-        "partition-out-of-range",
-        f"It answered {brief(partition)}, but the partitions are numbered 0 to {partitions - 1}.",
-        "Return a whole number in that range; `% partitions` keeps it there.",
-    )
+def map_failure(
+    job: Job, mapper: Function, record: Record, pair: Any, error: Exception
+) -> NoReturn:
+    fault = _unusable_pair(pair, error)
+    if record == () and name_of(mapper).endswith(".close"):
+        _class_failure("map", "close", mapper, error, fault)
+    fault = _swapped(job, record, error) or fault
+    fault = fault or _wrong_parameters(mapper, record, "the record's fields", error)
+    _fail("map", "mapper", mapper, f"on the record {brief(record)}", error, fault)
 
 
-def map_failure(job: Job, record: Record, pair: Any, error: Exception) -> NoReturn:
-    fault = _swapped(job, record, error) or _unusable_pair(pair, error)
-    fault = fault or _wrong_parameters(job.mapper, record, "the record's fields", error)
-    _fail("map", "mapper", job.mapper, f"the record {brief(record)}", error, fault)
+def group_failure(
+    job: Job,
+    phase: str,
+    function: Function,
+    key: Any,
+    values: list[Any],
+    error: Exception,
+    position: int | None = None,
+) -> NoReturn:
+    if unwrap(function) is sum_values and isinstance(error, TypeError):
+        odd = [value for value in values if not hasattr(value, "__radd__")]
+        fault: Fault | None = _not_a_number((odd or values)[0], "The mapper")
+    else:
+        fault = _swapped(job, None, error) or _one_value(function, key, values, error)
+        fault = fault or _wrong_parameters(function, (key, values), "a key and its values", error)
+    place = f"on the key {brief(key)}, with the values {brief(values)}"
+    _fail(phase, f"{phase}r", function, place, error, fault, position=position)
 
 
-def group_failure(job: Job, phase: str, key: Any, values: list[Any], error: Exception) -> NoReturn:
-    role = f"{phase}r"
-    function = getattr(job, role)
-    fault = _swapped(job, None, error) or _one_value(function, key, values, error)
-    fault = fault or _wrong_parameters(function, (key, values), "a key and its values", error)
-    place = f"the key {brief(key)}, with the values {brief(values)}"
-    _fail(phase, role, function, place, error, fault)
+@contextmanager
+def starting(phase: str, function: Function) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        _class_failure(phase, "__init__", function, error, None)
 
 
-def shuffle_failure(job: Job, key: Any, error: Exception) -> NoReturn:
-    given = "a key and the number of partitions"
-    fault = _wrong_parameters(job.partitioner, (key, 2), given, error)
-    _fail("shuffle", "partitioner", job.partitioner, f"the key {brief(key)}", error, fault)
+@contextmanager
+def closing(phase: str, close: Function) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        _class_failure(phase, "close", close, error, None)
 
 
-def sort_failure(job: Job, error: Exception) -> NoReturn:
-    if job.sort_key is None or getattr(error, "mistake", "") in ("nan-key", "unordered-keys"):
-        _fail("sort", "mapper", job.mapper, "its keys", error, None)
-    given = "one key (for a function of two, use `mr.compare_to_key`)"
-    fault = _wrong_parameters(job.sort_key, ("key",), given, error)
-    _fail("sort", "sort key", job.sort_key, "the keys", error, fault)
+def _class_failure(
+    phase: str, method: str, function: Any, error: Exception, fault: Fault | None
+) -> NoReturn:
+    if method == "__init__":
+        function = function.func
+    fault = fault or _wrong_parameters(function, (), "no arguments", error)
+    role = "mapper" if phase == "map" else "reducer"
+    place = f"at the {'end' if method == 'close' else 'start'} of its task"
+    _fail(phase, role, function, place, error, fault, method)
+
+
+@contextmanager
+def sorting(job: Job, phase: str = "sort") -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if job.sort_key is None or getattr(error, "mistake", "") in ("nan-key", "unordered-keys"):
+            _fail("sort", "mapper", job.mapper, "on its keys", error, None, found_in=phase)
+        given = "one key (for a function of two, use `mr.compare_to_key`)"
+        fault = _wrong_parameters(job.sort_key, ("key",), given, error)
+        _fail("sort", "sort key", job.sort_key, "on the keys", error, fault)
+
+
+def ask_partitioner(job: Job, key: Any, partitions: int) -> int:
+    try:
+        partition = job.partitioner(key, partitions)
+        if not (hasattr(partition, "__index__") and 0 <= partition < partitions):
+            raise Fault(
+                "partition-out-of-range",
+                f"It answered {brief(partition)}, but the partitions are numbered 0 to "
+                f"{partitions - 1}.",
+                "Return a whole number in that range; `% partitions` keeps it there.",
+            )
+    except Exception as error:
+        given = "a key and the number of partitions"
+        fault = _wrong_parameters(job.partitioner, (key, 2), given, error)
+        _fail("shuffle", "partitioner", job.partitioner, f"on the key {brief(key)}", error, fault)
+    return partition
+
+
+def ask_group_key(job: Job, phase: str, keys: Iterable[Any]) -> list[Any]:
+    assert job.group_key is not None
+    groups = []
+    for key in keys:
+        try:
+            groups.append(group := job.group_key(key))
+            if type(group) not in (str, int):
+                _check_group(job.group_key, group)
+        except Exception as error:
+            fault = _wrong_parameters(job.group_key, (key,), "one whole key", error)
+            _fail(phase, "group key", job.group_key, f"on the key {brief(key)}", error, fault)
+    return groups
+
+
+def _check_group(group_key: Function, group: Any) -> None:
+    advice = "Return the part of the key that names its group, such as `key[0]`."
+    if isinstance(group, Iterator):
+        raise Fault("group-key-yields", "It yields, where one answer is due.", advice)
+    if fault := _unhashable(group, "It gave"):
+        raise fault
+    refuse_nan([group])
+
+
+def raise_first_mistake(job: Job, parts: list[Reduced], order: list[int]) -> None:
+    """Raise what a single partition would have met first, unless the partitioner is to blame."""
+    if job.partitioner is not stable_partitioner:
+        refuse_parted(job, [key for part in parts for key in part.keys], "key")
+        refuse_parted(job, [key for part in parts for key in part.group_keys], "group")
+    failures, offset = [], 0
+    for part in parts:
+        if error := part.error:
+            ends = {"__init__": -1, "close": len(order)}
+            place = (
+                ends[error.method]
+                if error.position is None
+                else order.index(offset + error.position)
+            )
+            failures.append((place, error))
+        offset += len(part.keys)
+    if failures:
+        raise min(failures, key=lambda failure: failure[0])[1]
+
+
+def refuse_parted(job: Job, keys: list[Any], kind: str) -> None:
+    if len(set(keys)) == len(keys):
+        return
+    [(key, _)] = Counter(keys).most_common(1)
+    what = f"It sent that {kind} to two partitions, so no reducer saw all of its values."
+    if kind == "key":
+        advice = "Work the partition out from the key alone, with nothing random and no counter."
+    else:
+        advice = (
+            "A partitioner is given the whole key. Go by just the part that `group_key` keeps, or "
+            "leave `partitioner` out: the default does so."
+        )
+    fault = Fault("unstable-partitioner" if kind == "key" else "parted-group", what, advice)
+    _fail("shuffle", "partitioner", job.partitioner, f"on the {kind} {brief(key)}", fault, None)
 
 
 def _fail(
-    phase: str, role: str, function: Function, place: str, error: Exception, fault: Fault | None
+    phase: str,
+    role: str,
+    function: Function,
+    place: str,
+    error: Exception,
+    fault: Fault | None,
+    method: str = "",
+    position: int | None = None,
+    found_in: str = "",
 ) -> NoReturn:
-    if isinstance(error, (JobError, MemoryError)):
+    if isinstance(error, MemoryError):
         raise error
-    if fault is None and isinstance(error, Fault):
-        fault = _printed(function, error) or error
-    lines = [f"In the {phase} phase, the {role} `{name_of(function)}` failed on {place}."]
-    if not isinstance(error, Fault):
-        lines.append(describe(error))
-    if fault:
-        lines.append(fault.what)
-    if line := own_line(error) or _first_line(function):
-        lines.append(line)
-    advice = f"Call `{name_of(function)}` on that input yourself, and look at each step."
-    lines.append(fault.advice if fault else advice)
-    raise JobError("\n".join(lines), fault.mistake if fault else "") from error
+    if isinstance(error, JobError):
+        failure = error
+    else:
+        fault = fault or _about_the_function(function, error)
+        lines = [f"In the {phase} phase, the {role} `{name_of(function)}` failed {place}."]
+        if not isinstance(error, Fault):
+            lines.append(describe(error))
+        if fault:
+            lines.append(fault.what)
+        if line := own_line(error) or _first_line(function):
+            lines.append(line)
+        advice = f"Put a `print` in `{name_of(function)}`, and look at each step that it takes."
+        lines.append(fault.advice if fault else advice)
+        failure = JobError("\n".join(lines), fault.mistake if fault else "")
+        failure.__cause__ = error
+    failure.phase, failure.method, failure.position = found_in or phase, method, position
+    raise failure
 
 
 def describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"[:300]
+    return shorten(f"{type(error).__name__}: {error}", 300)
 
 
 def own_line(error: BaseException) -> str:
@@ -138,32 +243,64 @@ def _quote(code: Any, number: int) -> str:
     return f"    line {number}, in {code.co_name}" + (f":  {source[:200]}" if source else "")
 
 
-def _printed(function: Function, fault: Fault) -> Fault | None:
-    code = code_of(function)
-    if fault.mistake == "nothing-returned" and code and "print" in code.co_names:
-        advice = "What it prints goes to the screen, not to the engine. " + fault.advice
-        return Fault(fault.mistake, fault.what, advice)
-    return None
+def _about_the_function(function: Function, error: Exception) -> Fault | None:
+    own, code = unwrap(function), code_of(function)
+    instance = own.__self__ if isinstance(own, MethodType) else None
+    if instance is not None and isinstance(error, AttributeError) and error.obj is instance:
+        return Fault(
+            "unset-attribute",
+            f"Nothing had set `self.{error.name}` yet.",
+            "Set it in `__init__`, with two underscores on each side. The engine calls only that, "
+            "then `map` or `reduce`, then `close`.",
+        )
+    if not isinstance(error, Fault):
+        return None
+    advice = error.advice
+    if error.mistake == "nothing-returned" and code and "print" in code.co_names:
+        advice = "What it prints goes to the screen, not to the engine. " + advice
+    if (
+        error.mistake == "nothing-returned"
+        and instance is not None
+        and not hasattr(instance, "close")
+    ):
+        advice += " To emit when the task ends, add a method `close(self)`."
+    return Fault(error.mistake, error.what, advice)
 
 
 def _unusable_pair(pair: Any, error: Exception) -> Fault | None:
     """The engine itself could not file the last pair."""
-    if not isinstance(error, TypeError) or own_line(error) or pair is None:
+    if not isinstance(error, TypeError) or pair is None:
         return None
-    key, value = pair
+    if error.__traceback__ and error.__traceback__.tb_next:  # raised in a function that it called
+        return None
+    return _unhashable(pair[0], "It emitted") or _not_a_number(pair[1], "It")
+
+
+def _unhashable(key: Any, deed: str) -> Fault | None:
     try:
         hash(key)
     except TypeError:
         return Fault(
             "unhashable-key",
-            f"It emitted the key {brief(key)}, which can change, so it can't be grouped.",
+            f"{deed} the key {brief(key)}, which can change, so it can't be grouped.",
             "Use a string, a number or a tuple as the key: `tuple(items)` freezes a list.",
         )
+    return None
+
+
+def _not_a_number(value: Any, who: str) -> Fault:
     return Fault(
         "not-a-number",
-        f"It emitted the value {brief(value)}, which `sum_values` can't add.",
+        f"{who} emitted the value {brief(value)}, which `sum_values` can't add.",
         "Emit numbers, or write a reducer of your own.",
     )
+
+
+def _bare(function: Function) -> Function:
+    """Without the kit's wrappers, so that trying it out leaves no mark on a trace."""
+    while isinstance(function, partial) and in_kit(function.func) and function.args:
+        function = function.args[0]
+    return function
 
 
 def _wrong_parameters(
@@ -173,24 +310,32 @@ def _wrong_parameters(
         return None
     import inspect
 
-    if isinstance(function, partial) and in_kit(function.func) and function.args:
-        return _wrong_parameters(function.args[0], arguments, given, error)
+    function, itself = _bare(function), []
+    advice = "Give it one parameter for each. Bind any others by name, with `functools.partial`."
+    if isinstance(function, MethodType):
+        advice = "Give it `self` first, then one parameter for each."
+        function, itself = function.__func__, ["self"]
     try:
-        signature = inspect.signature(function)
-        signature.bind(*arguments)
+        inspect.signature(function).bind(*itself, *arguments)
     except TypeError as mismatch:
-        return Fault(
-            "wrong-parameters",
-            f"It is called with {given}, {len(arguments)} in all, and they don't fit: {mismatch}.",
-            "Give it one parameter for each. Bind any others by name, with `functools.partial`.",
+        what = (
+            f"It is called with {given}, {len(arguments)} in all, and they don't fit: {mismatch}."
         )
+        if not arguments:
+            what = f"It is called with no arguments: {mismatch}."
+            advice = (
+                "Give it only `self`. To give a class arguments, pass `functools.partial(...)`."
+            )
+        return Fault("wrong-parameters", what, advice)
     except ValueError:  # some built-in functions have no signature
         pass
     return None
 
 
 def _swapped(job: Job, record: Record | None, error: Exception) -> Fault | None:
-    if "reduce" in name_of(job.mapper).lower() and "map" in name_of(job.reducer).lower():
+    if not (callable(job.mapper) and callable(job.reducer)):  # a class, or no reducer
+        return None
+    if "reduce" in _bare_name(job.mapper) and "map" in _bare_name(job.reducer):
         swapped = True
     else:
         swapped = isinstance(error, (TypeError, AttributeError)) and _work_swapped(job, record)
@@ -202,6 +347,10 @@ def _swapped(job: Job, record: Record | None, error: Exception) -> Fault | None:
         "reducer. They look swapped.",
         "The order is mapper, reducer, records.",
     )
+
+
+def _bare_name(function: Function) -> str:
+    return name_of(function).rpartition(".")[2].lower()
 
 
 def _work_swapped(job: Job, record: Record | None) -> bool:
@@ -227,4 +376,4 @@ def _one_value(function: Function, key: Any, values: list[Any], error: Exception
 
 
 def _attempt(function: Function, *arguments: Any) -> Iterator[Any]:
-    return islice(emissions(function(*arguments)), 100)
+    return islice(emissions(_bare(function)(*arguments)), 100)

@@ -16,29 +16,37 @@ from mrlib.errors import Fault, brief
 ALWAYS_ORDERED = {str, int, bool, bytes}
 
 
-def in_order(keys: list[Any], sort_key: Callable[[Any], Any] | None) -> list[Any]:
-    """Sort distinct keys. Those that tie under `sort_key` take their natural order."""
-    kinds = set(map(type, keys))
-    refuse_nan(keys, kinds)
+def positions_in_order(keys: list[Any], sort_key: Callable[[Any], Any] | None) -> list[int]:
+    """Where the first of some distinct keys is, and so on. Ties under `sort_key` go by the keys.
+
+    >>> positions_in_order(["to", "be", "or"], None)
+    [1, 2, 0]
+    """
+    is_plain = set(map(type, keys)) <= ALWAYS_ORDERED
+    if not is_plain:
+        refuse_nan(keys)
     ranks = keys if sort_key is None else [(sort_key(key), key) for key in keys]
     try:
-        ranks = sorted(ranks)
+        order = sorted(range(len(keys)), key=ranks.__getitem__)
     except TypeError as error:
         if error.__traceback__ and error.__traceback__.tb_next:  # raised in the user's own code
             raise
         raise unordered(keys, str(error)) from error
     # Sets and NaN sort without complaint, into an order that depends on how they came.
-    if (sort_key or not kinds <= ALWAYS_ORDERED) and not all(map(lt, ranks, ranks[1:])):
-        raise unordered(keys, "of two different keys, neither comes first")
-    return ranks if sort_key is None else [key for _, key in ranks]
+    if sort_key or not is_plain:
+        ranks = [ranks[i] for i in order]
+        # Equal keys, which only a partitioner can part, are for `explain` to name.
+        if not all(map(lt, ranks, ranks[1:])) and len(set(keys)) == len(keys):
+            raise unordered(keys, "of two different keys, neither comes first")
+    return order
 
 
-def refuse_nan(keys: list[Any], kinds: set[type]) -> None:
+def refuse_nan(keys: list[Any]) -> None:
+    kinds = set(map(type, keys))
     if kinds <= ALWAYS_ORDERED:
         return
     if any(issubclass(kind, tuple) for kind in kinds):
-        parts = list(chain.from_iterable(key for key in keys if isinstance(key, tuple)))
-        refuse_nan(parts, set(map(type, parts)))
+        refuse_nan(list(chain.from_iterable(key for key in keys if isinstance(key, tuple))))
     for key in keys if kinds != {tuple} else ():
         if type(key).__name__ == "NAType" or key != key:
             raise Fault(
@@ -62,19 +70,11 @@ def unordered(keys: list[Any], reason: str) -> Fault:
     )
 
 
-def in_two_partitions() -> Fault:
-    return Fault(
-        "unstable-partitioner",
-        "It sent that key to two partitions, so no reducer saw all of its values.",
-        "Work the partition out from the key alone, with nothing random and no counter.",
-    )
-
-
 def compare_to_key(less_or_equal: Callable[[Any, Any], Any]) -> Callable[[Any], Any]:
     """Make a `sort_key` from a function that says whether `a` may come before `b`.
 
-    >>> sorted(["this", "is", "his"], key=compare_to_key(lambda a, b: len(a) <= len(b)))
-    ['is', 'his', 'this']
+    >>> sorted([-3, 1, 2], key=compare_to_key(lambda a, b: abs(a) >= abs(b)))
+    [-3, 2, 1]
     """
     return _Comparison(less_or_equal)
 
@@ -134,7 +134,7 @@ def stable_hash(key: Any) -> int:
     if isinstance(key, datetime) and key.tzinfo:
         return int(key.timestamp() // 1)
     if isinstance(key, date):
-        return key.toordinal()
+        return key.toordinal() if key == key else 0  # NaT, which the sort will refuse
     if isinstance(key, Enum):
         return stable_hash(key.name)
     if type(key).__name__ == "datetime64":

@@ -1,121 +1,51 @@
 """`vectorized=True`: call the mapper once, on whole columns, and group its pairs with NumPy."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
-from math import isclose
 from typing import Any
 
 import numpy as np
 
 from mrlib import engine
-from mrlib.api import pairs_from
-from mrlib.emit import emissions
-from mrlib.errors import JobError, brief, name_of
-from mrlib.explain import describe, group_failure, own_line
-from mrlib.job import Function, Job, pass_through
-from mrlib.records import is_frame
+from mrlib.columns import Column, map_columns
+from mrlib.emit import wrap
+from mrlib.job import Function, Job
 
-Column = np.ndarray
-SAMPLE = 24  # rows on which the columns' answer is held against the mapper's on a single row
 KEPT_ROWS = 2_000_000  # the grouping of a longer table takes too much memory to keep
 
 
-def run_columns(job: Job, frame: Any) -> list[Any]:
+def run(job: Job, frame: Any) -> list[Any]:
     emitted = map_columns(job, frame)
     if not emitted:
-        return []
+        return engine.run(job, [[]])
     keys, values = (_row_by_row(columns) for columns in zip(*emitted, strict=True))
-    if keys.dtype.kind == "i" and not (job.sort_key or job.combiner or job.partitions):
+    if keys.dtype.kind == "i" and not (job.sort_key or job.partitions):
         with _grouped(keys, values) as (distinct_keys, value_lists):
-            return _reduce(job, distinct_keys, value_lists)
-    import pandas as pd
-
-    codes, distinct = pd.factorize(keys)
-    if codes.min() < 0:  # None or NaN, on which the engine has its own rules
-        replay = job._replace(mapper=pass_through)
-        return engine.run(replay, [zip(keys.tolist(), values.tolist(), strict=True)])
-    with _grouped(codes, values) as (_, value_lists):
-        groups = dict(zip(distinct.tolist(), value_lists, strict=True))
-    parcels = engine.shuffle_phase(job, engine.combine_phase(job, groups), job.partitions or 1)
-    return engine.merge_phase(job, [engine.reduce_task(job, parcel) for parcel in parcels])
-
-
-def replay_by_row(job: Job, frame: Any) -> Function:
-    """For a trace: a mapper that hands out, a row at each call, what the columns gave."""
-    emitted = [zip(k.tolist(), v.tolist(), strict=True) for k, v in map_columns(job, frame)]
-    return lambda *_: [next(pairs) for pairs in emitted]
-
-
-def map_columns(job: Job, frame: Any) -> list[tuple[Column, Column]]:
-    """A column of keys and a column of values, for each pair that the mapper emits."""
-    if not is_frame(frame):
-        raise JobError("With `vectorized=True`, the records must be a pandas DataFrame.")
-    if frame.empty:
-        return []
-    columns = [_native(column) for _, column in frame.items()]
-    rows = _sample_rows(columns)
-    records = list(zip(*(column[rows].tolist() for column in columns), strict=True))
-    singly = [pairs_from(job.mapper, *record) for record in records]  # plain mistakes show here
-    try:
-        with np.errstate(divide="raise", invalid="raise", over="raise"):
-            pairs = list(emissions(job.mapper(*columns)))
-        emitted = [(_spread(key, len(frame)), _spread(value, len(frame))) for key, value in pairs]
-    except Exception as error:
-        what = f"can't take whole columns.\n{describe(error)}\n{own_line(error)}".rstrip()
-        raise _refusal(job, what) from error
-    for row, record, alone in zip(rows, records, singly, strict=True):
-        together = [(keys.item(row), values.item(row)) for keys, values in emitted]
-        if not _close(alone, together):
-            raise _refusal(
-                job,
-                f"emits {brief(alone)} for the single row {brief(record)}, but "
-                f"{brief(together)} for that row when it is given whole columns.",
-            )
-    return emitted
-
-
-def _refusal(job: Job, what: str) -> JobError:
-    return JobError(
-        f"In the map phase, the mapper `{name_of(job.mapper)}` {what}\n"
-        "With `vectorized=True` each argument is a NumPy array. Arithmetic works on those as on "
-        "single numbers, but `if`, `len`, `float` and look-ups don't. Keep to arithmetic, or leave "
-        "out `vectorized`.",
-        "not-vectorizable",
+            return engine.reduce_phase(job, distinct_keys, value_lists).outputs
+    # Any other job goes to the engine, with the pairs of each split's rows as one record.
+    job = job._replace(mapper=wrap(job.mapper, _zipped))
+    spans = (
+        slice(rows.start * len(emitted), rows.stop * len(emitted))
+        for rows in engine.split_phase(range(len(frame)), job.splits or 1)
     )
+    splits = ([(keys[span].tolist(), values[span].tolist())] for span in spans)
+    return engine.run(job, splits)
 
 
-def _native(series: Any) -> Column:
-    """Numbers as wide as NumPy has, so that they behave as Python's; all else as objects.
-
-    Always a copy, since a mapper's `rank /= 2` would otherwise change the caller's table.
-    """
-    widest = {"i": np.int64, "u": np.int64, "f": np.float64}.get(series.dtype.kind)
-    if widest and series.dtype != np.uint64 and isinstance(series.dtype, np.dtype):
-        return series.to_numpy(dtype=widest, copy=True)
-    return series.to_numpy(dtype=object, copy=True)
+def replayed_by_row(job: Job, frame: Any) -> Job:
+    """For a trace: the job with a mapper that hands out what the columns gave, a row at a time."""
+    emitted = [zip(k.tolist(), v.tolist(), strict=True) for k, v in map_columns(job, frame)]
+    return job._replace(mapper=wrap(job.mapper, _next_row, emitted))
 
 
-def _sample_rows(columns: list[Column]) -> list[int]:
-    """Rows from all along the table, and those most likely to overflow or divide by zero."""
-    spread = np.linspace(0, len(columns[0]) - 1, SAMPLE, dtype=int).tolist()
-    numeric = [column for column in columns if column.dtype != object]
-    return sorted({*spread, *(int(row) for c in numeric for row in (c.argmin(), c.argmax()))})
+def _zipped(_: Function, keys: list[Any], values: list[Any]) -> Iterator[Any]:
+    return zip(keys, values, strict=True)
 
 
-def _spread(field: Any, rows: int) -> Column:
-    """An emitted key or value as a column: a constant is repeated, a tuple made row by row."""
-    if isinstance(field, np.ndarray) and field.ndim:
-        if field.shape != (rows,):
-            raise ValueError(f"it emitted an array of shape {field.shape}, for {rows} rows")
-        return field
-    if isinstance(field, (tuple, list)) and field:
-        parts = zip(*(_spread(part, rows).tolist() for part in field), strict=True)
-        return np.fromiter(map(list, parts) if isinstance(field, list) else parts, object, rows)
-    column = np.empty(rows, type(field) if type(field) in (int, float) else object)
-    column.fill(field)
-    return column
+def _next_row(_: Function, emitted: list[Iterator[Any]], *record: Any) -> list[Any]:
+    return [next(pairs) for pairs in emitted]
 
 
 def _row_by_row(columns: tuple[Column, ...]) -> Column:
@@ -124,21 +54,6 @@ def _row_by_row(columns: tuple[Column, ...]) -> Column:
         return columns[0]
     mixed = len({column.dtype for column in columns}) > 1
     return np.stack([c.astype(object) if mixed else c for c in columns], axis=1).ravel()
-
-
-def _reduce(job: Job, keys: list[int], value_lists: Iterable[list[Any]]) -> list[Any]:
-    """`engine.reduce_phase` for a single partition, without the cost of its bookkeeping."""
-    outputs, reducer = [], job.reducer
-    for key, values in zip(keys, value_lists, strict=True):
-        try:
-            if type(returned := reducer(key, values)) is tuple:
-                outputs.append(returned)
-            else:
-                for output in emissions(returned):
-                    outputs.append(output)
-        except Exception as error:
-            group_failure(job, "reduce", key, values, error)
-    return outputs
 
 
 class _Grouping:
@@ -193,11 +108,3 @@ def _sort_integers(keys: Column) -> tuple[Column, Column]:
         order = np.argsort(keys, kind="stable")
         ranks = keys[order]
     return order, np.flatnonzero(np.r_[True, ranks[1:] != ranks[:-1]])
-
-
-def _close(left: Any, right: Any) -> bool:
-    if isinstance(left, (tuple, list)) and isinstance(right, (tuple, list)):
-        return len(left) == len(right) and all(map(_close, left, right))
-    if isinstance(left, float) and isinstance(right, float):
-        return isclose(left, right, rel_tol=1e-9) or (left != left and right != right)
-    return left is right or bool(np.all(left == right))

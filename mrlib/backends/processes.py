@@ -4,25 +4,25 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from itertools import chain
 from numbers import Integral, Real
 from operator import length_hint
 from typing import Any
 
-from mrlib import engine
+from mrlib import engine, sums
 from mrlib.backends import pool, tasks, worker
 from mrlib.backends.scheduler import Phase
-from mrlib.backends.shipping import unpack
 from mrlib.errors import JobError, brief
-from mrlib.job import Attempt, Function, Job, Record, sum_values
+from mrlib.job import Function, Job
+from mrlib.progress_bar import Bar
 from mrlib.records import as_records
-from mrlib.tracing import record_run
-from mrlib.waiting import Bar
+from mrlib.watching import Watcher
 
 MOST_WORKERS = 256
 SPLIT_BYTES = 4_000_000  # of a stream, for one map task
+SPLIT_RECORDS = 400_000  # of a list; the workers have nothing to do until one is packed
 
 
 class Processes:
@@ -66,66 +66,50 @@ class Processes:
         """End the idle workers now. They also end with this process."""
         pool.stop_idle()
 
-    def run(self, job: Job, records: Iterable[Record]) -> list[Any]:
+    def run(self, job: Job, records: Any, watcher: Watcher) -> list[Any]:
         records = as_records(records)
-        if self.crash or self.delay:  # orders name the tasks of a trace
-            run = record_run(job, records, self)
-            if run.failure:
-                raise run.failure.error
-            return run.output
-        job = job.folded()
-        shared = tasks.pack_job(job)
-        with pool.borrow(self.n) as workers:
+        if has_orders := bool(self.crash or self.delay):  # they name the tasks of a trace
+            job = job.planned(records, traced=True)
+            self._check_orders(job)
+        job = watcher.plan(job, records, self.n)
+        rounds = len(records) // (self.n * SPLIT_RECORDS) + 1 if isinstance(records, list) else 1
+        waves = tasks.waves(records, job.splits or self.n * rounds, self.n, SPLIT_BYTES)
+        job = job._replace(partitions=job.partitions or self.n)
+        packed = {id(job): tasks.pack_job(job)}
 
-            def phase(name: str, function: Function, inputs: Iterable[Any], bar: Bar) -> Iterator:
-                running = Phase(name, workers, shared, lambda *_: function, bar, self.backup)
-                return running.results(inputs)
+        def in_workers(phase: str, task: Function, job: Job, inputs: Iterable[Any]) -> Iterator:
+            def attempt(number: int, tries: int) -> Function:
+                name = f"{phase} {number}"
+                delay = 0 if tries else self.delay.get(name, 0)
+                return partial(worker.attempt, task, delay, tries < self.crash.get(name, 0))
 
-            return self._run_phases(job, records, phase)
+            bar = Bar("records", length_hint(records)) if phase == "map" else Bar("keys")
+            shared = packed.get(id(job)) or tasks.pack_job(job)
+            running = Phase(phase, workers, shared, attempt, bar, self.backup)
+            yield from phases.enter_context(closing(running.results(inputs)))
+            watcher.attempts += sorted(running.attempts, key=lambda attempt: attempt.start)
 
-    def _run_phases(self, job: Job, records: Iterable[Record], phase: Function) -> list[Any]:
-        partitions = job.partitions or self.n
-        bar = Bar("records", length_hint(records))
-        splits = chain.from_iterable(tasks.waves(job, records, self.n, SPLIT_BYTES))
-        if job.combiner is sum_values:  # add the tasks' totals up as they come, and keep no more
-            with closing(phase("map", worker.fold_task, splits, bar)) as subtotals:
-                columns = map(unpack, subtotals)
-                first = zip(*next(columns), strict=True)
-                totals = engine.fold_phase(job._replace(mapper=zip), columns, first)
-            if job.reducer is sum_values and not (job.sort_key or job.partitions):
-                return engine.total_phase(job, totals)  # nothing of the user's is left to run
-            sent = phase(
-                "shuffle", partial(worker.shuffle_task, partitions), [totals], Bar("tasks")
+        def run_tasks(phase: str, task: Function, job: Job, inputs: Iterable[Any]) -> Iterable[Any]:
+            if phase == "merge" and job.sort_key is None:  # nothing of the user's is left to run
+                return watcher.run_tasks(engine.run_here, phase, tasks.merge_task, job, inputs)
+            return watcher.run_tasks(in_workers, phase, partial(tasks.remote, task), job, inputs)
+
+        is_quick = sums.only_sums(job) and not (watcher.is_on or has_orders)
+        with pool.borrow(self.n) as workers, ExitStack() as phases:
+            return (sums.run if is_quick else engine.run)(
+                job, chain.from_iterable(waves), run_tasks
             )
-        else:
-            sent = phase("map", partial(worker.map_task, partitions), splits, bar)
-        inboxes = list(zip(*sent, strict=True))
-        parts = list(phase("reduce", worker.reduce_task, inboxes, Bar("keys")))
-        if job.sort_key is None:
-            return tasks.merge_task(job, parts)
-        [outputs] = phase("merge", tasks.merge_task, [parts], Bar("tasks"))
-        return outputs
 
-    def run_tasks(
-        self, phase: str, task: Function, inputs: list[Any]
-    ) -> tuple[list[Any], list[Attempt]]:
+    def _check_orders(self, job: Job) -> None:
+        counts = {"map": job.splits or 0, "reduce": (job.reducer and job.partitions) or 0}
         for name in [*self.crash, *self.delay]:
-            if name.startswith(phase) and int(name.split()[1]) >= len(inputs):
+            phase, number = name.split()
+            if int(number) >= counts[phase]:
+                which = f"are numbered 0 to {counts[phase] - 1}" if counts[phase] else "don't exist"
                 raise JobError(
-                    f'A fault was ordered for "{name}", but the {phase} tasks are numbered '
-                    f"0 to {len(inputs) - 1}.\nName one of those, or ask for more tasks."
+                    f'A fault was ordered for "{name}", but this job\'s {phase} tasks {which}.\n'
+                    "Name another task, or ask for more."
                 )
-
-        def attempt(number: int, tries: int) -> Function:
-            name, role = f"{phase} {number}", "mapper" if phase == "map" else "reducer"
-            delay = 0 if tries else self.delay.get(name, 0)
-            return partial(worker.traced_task, role, delay, tries < self.crash.get(name, 0))
-
-        shared = tasks.pack_job(task)
-        with pool.borrow(self.n) as workers:
-            running = Phase(phase, workers, shared, attempt, Bar("tasks", len(inputs)), self.backup)
-            results = list(running.results(inputs))
-        return results, sorted(running.attempts, key=lambda attempt: attempt.start)
 
 
 def _orders(orders: Any) -> dict[str, float]:

@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -16,7 +16,7 @@ from mrlib.backends.shipping import unpack
 from mrlib.backends.tasks import pack_input
 from mrlib.errors import JobError
 from mrlib.job import Attempt, Function
-from mrlib.waiting import Bar
+from mrlib.progress_bar import Bar
 
 MOST_DEATHS = 4  # of one task's workers; Hadoop and Spark also give up at four
 BACKLOG_BYTES = 100_000_000  # of results that wait for an earlier task's
@@ -47,7 +47,7 @@ class Phase:
     waiting: deque[Task] = field(default_factory=deque)
     running: dict[Worker, tuple[Task, float]] = field(default_factory=dict)  # and since when
 
-    def results(self, inputs: Iterable[Any]) -> Iterator[Any]:
+    def results(self, inputs: Iterable[Any]) -> Generator[Any, None, None]:
         """Results, prints and errors all come in task order, as they would in one process."""
         upcoming = (Task(number, pack_input(each)) for number, each in enumerate(inputs))
         try:
@@ -111,7 +111,6 @@ class Phase:
             end, task.reply = detail
             task.outcome, task.packed = kind, b""
             self._end(worker, kind, end)
-            self.bar.advance(self.bar.unit == "tasks")
             for rival in self._workers_on(task):
                 self._end(rival, "cancelled", time())
                 self._replace(rival)

@@ -41,6 +41,10 @@ def pack(thing: Any, what: str, outward: bool = False) -> bytes:
         ) from error
 
 
+def pack_many(thing: Any, items: int, what: str) -> bytes:
+    return pack_plain(thing, items) or pack(thing, what)
+
+
 def pack_plain(thing: Any, items: int) -> bytes | None:
     """Three times quicker than `pack`, but only for that many small items of built-in types.
 
@@ -60,6 +64,8 @@ def pack_plain(thing: Any, items: int) -> bytes | None:
 def unpack(packed: bytes) -> Any:
     try:
         return pickle.loads(packed)
+    except JobError:  # from something packed inside it
+        raise
     except Exception as error:
         raise JobError(
             f"Part of the job could not be rebuilt in another process.\n{describe(error)}\n"
@@ -191,6 +197,8 @@ def _parts(thing: Any) -> Iterable[tuple[str, Any]]:
     if isinstance(thing, FunctionType):
         used = inspect.getclosurevars(thing)
         return {**used.globals, **used.nonlocals}.items()
+    if isinstance(thing, type):
+        return [("", part) for part in vars(thing).values() if isinstance(part, FunctionType)]
     if isinstance(thing, partial):
         thing = [thing.func, *thing.args, *thing.keywords.values()]
     if isinstance(thing, dict):

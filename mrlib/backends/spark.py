@@ -6,19 +6,22 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, groupby
 from operator import itemgetter
 from typing import Any
 from uuid import uuid4
 
-from mrlib.api import make_job
+from mrlib import engine, sums
 from mrlib.backends import spark_stages as stages
 from mrlib.backends import spark_start, tasks
 from mrlib.backends.shipping import pack, unpack
+from mrlib.backends.spark_stages import Note, Step
 from mrlib.errors import JobError, brief
-from mrlib.job import Attempt, Function, Job
+from mrlib.job import Attempt, Function, Job, make_job
+from mrlib.keys import stable_partitioner
+from mrlib.progress_bar import Bar, progress
 from mrlib.records import as_records
-from mrlib.waiting import Bar, progress
+from mrlib.watching import Watcher, running
 
 SPLIT_BYTES = 16_000_000  # more than for processes, since each wave costs a Spark job
 
@@ -41,7 +44,6 @@ class Spark:
                 f"{brief(master)} is neither a master URL nor a SparkSession that has RDDs.\n"
                 'For two cores of this computer, write `mr.Spark("local[2]")`.'
             )
-        self._names: dict[Any, str] = {}
 
     def __repr__(self) -> str:
         return f"Spark({getattr(self.master, 'master', self.master)!r})"
@@ -64,90 +66,107 @@ class Spark:
         if context := spark_start.running_context():
             context.stop()
 
-    def run(self, job: Job, records: Any) -> list[Any]:
-        parts = _collect(self._reduce(job, records))
-        return self._merge(job, parts)
+    def run(self, job: Job, records: Any, watcher: Watcher) -> list[Any]:
+        job, stage = self._run_tasks(job, records, watcher)
+        results = _collect(stage, watcher)
+        if job.reducer is None:
+            return [pair for pairs in results for pair in unpack(pairs)]
+        return self._merge(job, results, watcher)
 
-    def to_rdd(self, mapper: Function, reducer: Function, records: Any, **keywords: Any) -> Any:
+    def to_rdd(
+        self, mapper: Function, reducer: Function | None, records: Any, **keywords: Any
+    ) -> Any:
         """Run a job as `map_reduce` does, and leave its outputs on the cluster, in key order."""
         from pyspark import StorageLevel
 
-        job = make_job(mapper, reducer, **keywords)
-        reduced = self._reduce(job, records).persist(StorageLevel.MEMORY_AND_DISK)
-        try:
-            keys = self._merge(job, _collect(reduced.mapValues(stages.sample)))
-            step = len(keys) // reduced.getNumPartitions() + 1
-            pivots = keys[step::step]
-            cut = partial(stages.cut, pack(pivots, "The keys", outward=True))
-            ranges = _shuffle(job, [reduced.values()], cut, len(pivots) + 1, stages.merge)
-            _collect(ranges.persist(StorageLevel.MEMORY_AND_DISK).mapValues(bool))
-        finally:
-            reduced.unpersist()
+        job, watcher = make_job(mapper, reducer, **keywords), Watcher(traced=False)
+        with running(job, watcher):
+            job, stage = self._run_tasks(job, records, watcher)
+            stage.persist(StorageLevel.MEMORY_AND_DISK)
+            if job.reducer is None:
+                _collect(stage.mapValues(bool), watcher)
+                return stage.values().flatMap(unpack)
+            try:
+                ranges = self._in_ranges(job, stage, watcher)
+                _collect(ranges.persist(StorageLevel.MEMORY_AND_DISK).mapValues(bool))
+            finally:
+                stage.unpersist()
         return ranges.values().flatMap(unpack)
 
-    def run_tasks(
-        self, phase: str, task: Function, inputs: list[Any]
-    ) -> tuple[list[Any], list[Attempt]]:
-        timed = partial(stages.timed, tasks.pack_job(task))
-        reports = _collect(self._one_to_a_task(map(tasks.pack_input, inputs)).map(timed))
-        tries = [
-            (each.start, each.end, number, each.process, "done")
-            for number, each in enumerate(reports)
-        ]
-        if any(each.retries for each in reports):
-            tries += _lost_tries(self.context, reports[0].stage)
-        if phase == "map":
-            self._names.clear()
-        attempts = []
-        for start, end, number, process, outcome in sorted(tries, key=itemgetter(0)):
-            name = self._names.setdefault(process, f"worker {len(self._names) + 1}")
-            attempts.append(Attempt(phase, number, name, start, end, outcome))
-        return [unpack(each.result) for each in reports], attempts
-
-    def _reduce(self, job: Job, records: Any) -> Any:
+    def _run_tasks(self, job: Job, records: Any, watcher: Watcher) -> tuple[Job, Any]:
+        """The job as planned, and an RDD of its last tasks' notes and results."""
         from pyspark import RDD, sql
 
-        job, cores = job.folded(), self.context.defaultParallelism
-        records = records.rdd if isinstance(records, sql.DataFrame) else records
-        if isinstance(records, RDD):
-            waves: Iterable[Any] = [_resplit(records, job.splits)]
-            cores = max(cores, records.getNumPartitions())
+        cores = self.context.defaultParallelism
+        if isinstance(records, (RDD, sql.DataFrame)) and not watcher.traced:
+            rdd = _resplit(records if isinstance(records, RDD) else records.rdd, job.splits)
+            waves: Iterable[Any] = [rdd]
+            cores = max(cores, rdd.getNumPartitions())
+            job = watcher.plan(job, rdd, cores)
         else:
             records = as_records(records)  # a long list, sent at once, would fill the JVM's heap
-            splits = tasks.waves(job, iter(records), cores, SPLIT_BYTES)
-            waves = (
-                self._one_to_a_task(wave).flatMap(iter).flatMap(unpack)
-                for wave in progress(splits, "waves")
-            )
+            job = watcher.plan(job, records, cores)
+            splits = tasks.waves(iter(records), job.splits or cores, cores, SPLIT_BYTES)
+            waves = (self._one_to_a_task(wave).flatMap(iter) for wave in progress(splits, "waves"))
         partitions = int(job.partitions or cores)
-        map_task = partial(tasks.map_task, partitions)
-        return _shuffle(job, waves, map_task, partitions, tasks.reduce_task)
+        job = job._replace(partitions=partitions)
+        if job.reducer is None:
+            return job, _map(
+                waves, partial(stages.alone, _step("map", engine.map_only_task, job, watcher))
+            )
+        map_task = sums.map_task if sums.only_sums(job) and not watcher.is_on else engine.map_task
+        before = _step("map", map_task, job, watcher)
+        return job, _shuffle(
+            waves, before, partitions, _step("reduce", engine.reduce_task, job, watcher)
+        )
 
-    def _merge(self, job: Job, parts: list[bytes]) -> list[Any]:
-        if job.sort_key is None:
-            return tasks.merge_task(job, parts)
-        [outputs], _ = self.run_tasks("merge", partial(tasks.merge_task, job), [parts])
-        return outputs
+    def _merge(self, job: Job, parts: list[bytes], watcher: Watcher) -> list[Any]:
+        if job.sort_key is None:  # nothing of the user's is left to run
+            [outputs] = watcher.run_tasks(engine.run_here, "merge", tasks.merge_task, job, [parts])
+            return outputs
+        merge = partial(stages.alone, _step("merge", engine.merge_phase, job, watcher))
+        [packed] = _collect(_map([self._one_to_a_task([parts]).flatMap(iter)], merge), watcher)
+        return unpack(packed)
+
+    def _in_ranges(self, job: Job, reduced: Any, watcher: Watcher) -> Any:
+        """The reduce tasks' outputs, merged into ranges of keys that a sample marks out."""
+        samples = _collect(reduced.mapValues(stages.sample), watcher)
+        packed, count = tasks.pack_job(job), reduced.getNumPartitions()
+
+        def shuffled(before: Function, partitions: int, after: Function) -> Any:
+            steps = Step("merge", before, packed), Step("merge", after, packed)
+            return _shuffle([reduced.values()], steps[0], partitions, steps[1])
+
+        if job.group_key and job.partitioner is not stable_partitioner:
+            _collect(shuffled(partial(stages.deal_groups, count), count, stages.refuse_twins))
+        keys = self._merge(job, samples, watcher)
+        step = len(keys) // count + 1
+        pivots = keys[step::step]
+        cut = partial(stages.cut, pack(pivots, "The keys", outward=True))
+        return shuffled(cut, len(pivots) + 1, stages.merge)
 
     def _one_to_a_task(self, inputs: Iterable[Any]) -> Any:
         inputs = list(inputs)
         return self.context.parallelize(inputs, len(inputs))
 
 
-def _shuffle(
-    job: Job, waves: Iterable[Any], before: Function, partitions: int, after: Function
-) -> Any:
-    shared = tasks.pack_job(job)
-    sent: list[Any] = []
+def _step(phase: str, task: Function, job: Job, watcher: Watcher) -> Step:
+    remote = watcher.reporting(phase, partial(tasks.remote, task))
+    return Step(phase, remote, tasks.pack_job(job), watcher.is_on)
+
+
+def _map(waves: Iterable[Any], stage: Function) -> Any:
+    mapped: list[Any] = []
     for number, wave in enumerate(waves):
-        if sent:
-            sent[-1] = _without_its_records(sent[-1])
-        send = partial(stages.send, shared, before, partitions, number)
-        sent.append(wave.mapPartitionsWithIndex(send))
-    parcels = sent[0].context.union(sent) if len(sent) > 1 else sent[0]
-    return parcels.partitionBy(partitions, int).mapPartitions(
-        partial(stages.receive, shared, after)
-    )
+        if mapped:
+            mapped[-1] = _without_its_records(mapped[-1])
+        mapped.append(wave.mapPartitionsWithIndex(partial(stage, number)))
+    return mapped[0].context.union(mapped) if len(mapped) > 1 else mapped[0]
+
+
+def _shuffle(waves: Iterable[Any], before: Step, partitions: int, after: Step) -> Any:
+    parcels = _map(waves, partial(stages.send, partitions, before))
+    return parcels.partitionBy(partitions, int).mapPartitions(partial(stages.receive, after))
 
 
 def _without_its_records(mapped: Any) -> Any:
@@ -169,14 +188,35 @@ def _resplit(records: Any, splits: int | None) -> Any:
     return numbered.repartitionAndSortWithinPartitions(runs, lambda i: i * runs // count).values()
 
 
-def _collect(stage: Any) -> list[Any]:
+def _collect(stage: Any, watcher: Watcher | None = None) -> list[Any]:
+    """The stage's results, once its notes have been replayed."""
     collected = _evaluate(stage)
-    for notes, _ in collected:
-        for printed, error in notes:
-            print(printed, end="")
-            if error:
-                raise unpack(error)
+    notes = [note for its_notes, _ in collected for note in its_notes]
+    if watcher and watcher.traced:
+        watcher.attempts += _attempts(stage.context, notes)
+    for phase, its_notes in groupby(notes, lambda note: note.phase):
+        replies = map(_replayed, its_notes)
+        list(watcher.results(phase, replies) if watcher and watcher.is_on else replies)
     return [result for _, result in collected]
+
+
+def _replayed(note: Note) -> tuple[None, Any]:
+    print(note.printed, end="")
+    if note.error:
+        raise unpack(note.error)
+    return None, note.report and unpack(note.report)
+
+
+def _attempts(context: Any, notes: list[Note]) -> Iterator[Attempt]:
+    names: dict[Any, str] = {}
+    for phase, its_notes in groupby(notes, lambda note: note.phase):
+        done = list(its_notes)
+        tries = [(each.start, each.end, n, each.process, "done") for n, each in enumerate(done)]
+        for stage in {note.stage for note in done if note.retries}:
+            tries += _lost_tries(context, stage)
+        for start, end, number, process, outcome in sorted(tries, key=itemgetter(0)):
+            name = names.setdefault(process, f"worker {len(names) + 1}")
+            yield Attempt(phase, number, name, start, end, outcome)
 
 
 def _lost_tries(context: Any, stage: int) -> Iterator[tuple]:

@@ -18,7 +18,6 @@ from zipfile import ZipFile
 
 import cloudpickle
 
-import mrlib
 from mrlib.errors import JobError
 
 LOOPBACK = "127.0.0.1"
@@ -105,8 +104,7 @@ def equip(context: Any) -> None:
 def _archive() -> Path:
     path = _scratch() / "mrlib-for-executors.zip"
     with ZipFile(path, "w", strict_timestamps=False) as archive:
-        for package in (mrlib, cloudpickle):
-            folder = Path(package.__path__[0])
+        for folder in (Path(__file__).parents[1], Path(cloudpickle.__file__).parent):
             for source in folder.rglob("*.py"):
                 archive.write(source, source.relative_to(folder.parent))
     return path

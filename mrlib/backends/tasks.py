@@ -1,41 +1,62 @@
-"""The engine's phases, as tasks whose inputs and results travel between processes."""
+"""The engine's tasks, with inputs and results that can travel between processes.
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+Parcels and parts are packed one by one, so that only the task that needs one has to open it.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from operator import is_, itemgetter
 from typing import Any, NamedTuple
 
-from mrlib import engine
-from mrlib.backends.shipping import pack, pack_plain, unpack
-from mrlib.errors import JobError
-from mrlib.job import Function, Groups, Job, Record
+from mrlib import engine, sums
+from mrlib.backends.shipping import pack, pack_many, pack_plain, unpack
+from mrlib.job import Function, Groups, Job, Record, Reduced
+from mrlib.records import take
 
 CHUNK = 500  # records
 LEAST_BYTES = 64  # a record takes this much memory, however short its pickle
-EMITTED = "What the mapper emitted"
-Watch = Callable[[list[Any]], Iterable[Any]]
+MAPPED, REDUCED = "What the mapper emitted", "What the reducer emitted"
 
 
-class Raised(NamedTuple):
-    """An error, travelling as data."""
+class Split:
+    """Plain records go in small chunks, which the mapper then finds in the processor's cache."""
 
-    error: BaseException
+    def __init__(self, records: list[Record]) -> None:
+        self.chunks: list[bytes] = []
+        for start in range(0, len(records), CHUNK):
+            chunk = records[start : start + CHUNK]
+            if not (packed := pack_plain(chunk, len(chunk))):
+                self.chunks.append(pack_input(records[start:]))
+                return
+            self.chunks.append(packed)
+
+    def __iter__(self) -> Iterator[Record]:
+        return chain.from_iterable(map(unpack, self.chunks))
+
+
+class Packed(NamedTuple):
+    """Something packed early, in the quickest way for its shape. It opens when it arrives."""
+
+    packed: bytes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return unpack, (self.packed,)
 
 
 def waves(
-    job: Job, records: Iterable[Record], workers: int, split_bytes: int
-) -> Iterator[Iterator[list[bytes]]]:
-    """Packed splits, a round of them at a time, so that a stream is never held whole."""
-    splits = job.splits or workers
+    records: Iterable[Record], splits: int, workers: int, split_bytes: int
+) -> Iterator[Iterator[Split]]:
+    """The splits, a round of them at a time, so that a stream is never held whole."""
     if isinstance(records, list):
-        yield map(pack_split, engine.split_phase(records, splits))
+        yield map(Split, engine.split_phase(records, splits))
         return
     stream = iter(records)
-    wave = list(islice(stream, 64))
+    wave = take(stream, 64)
     while True:
         fit = split_bytes // _bytes_each(wave) + 1
-        wave += islice(stream, max(0, workers * fit - len(wave)))
-        yield map(pack_split, engine.split_phase(wave, splits))
-        if not (wave := list(islice(stream, 64))):
+        wave += take(stream, max(0, workers * fit - len(wave)))
+        yield map(Split, engine.split_phase(wave, splits))
+        if not (wave := take(stream, 64)):
             return
 
 
@@ -45,7 +66,7 @@ def _bytes_each(sample: list[Record]) -> int:
     return max(LEAST_BYTES, added // max(1, len(sample) - 1))
 
 
-def pack_job(job: Job | Function) -> bytes:
+def pack_job(job: Job) -> bytes:
     return pack(job, "The job's functions", outward=True)
 
 
@@ -53,51 +74,49 @@ def pack_input(task_input: Any) -> bytes:
     return pack(task_input, "The records", outward=True)
 
 
-def pack_split(records: list[Record]) -> list[bytes]:
-    """Plain records go in small chunks, which the mapper then finds in the processor's cache."""
-    chunks: list[bytes] = []
-    for start in range(0, len(records), CHUNK):
-        chunk = records[start : start + CHUNK]
-        if not (packed := pack_plain(chunk, len(chunk))):
-            return [*chunks, pack_input(records[start:])]
-        chunks.append(packed)
-    return chunks
+def merge_task(job: Job, parts: list[bytes]) -> list[Any]:
+    return engine.merge_phase(job, list(map(open_part, parts)))
 
 
-def pack_part(part: engine.Reduced) -> bytes:
-    return pack(part, "What the reducer emitted")
+def remote(task: Function, job: Job, given: Any) -> Any:
+    """Run one of the engine's tasks in a worker: open what it is given, and pack what it gives."""
+    if task is engine.reduce_task:
+        return pack_part(task(job, _opened(given[None])))
+    if task is engine.merge_phase:
+        outputs = merge_task(job, given)
+        return Packed(pack_many(outputs, len(outputs), REDUCED))
+    result = task(job, given)
+    if task in (engine.map_task, sums.map_task):
+        # Under one key, which lets the driver deliver them in order like any other values.
+        return [{None: [_pack_parcel(parcel)]} for parcel in result]
+    return Packed(
+        pack_many(result, len(result[0] if task is sums.subtotal_task else result), MAPPED)
+    )
 
 
-def map_task(partitions: int, job: Job, records: Iterable[Record]) -> list[bytes]:
-    return parcels(job, engine.map_task(job, records), partitions)
+def _pack_parcel(parcel: Groups) -> bytes:
+    return pack_many(parcel, sum(map(len, parcel.values())), MAPPED)
 
 
-def parcels(job: Job, groups: Groups, partitions: int) -> list[bytes]:
-    """Packed one by one, so that only the reduce task has to open them."""
-    dealt = engine.shuffle_phase(job, groups, partitions)
-    return [pack_plain(parcel, len(parcel)) or pack(parcel, EMITTED) for parcel in dealt]
-
-
-def reduce_task(job: Job, inbox: Iterable[bytes], watch: Watch = iter) -> bytes:
-    """If the reducer fails, the result has just that key, with the error as its output."""
+def _opened(parcels: list[bytes]) -> Groups:
     groups: Groups = {}
-    for parcel in inbox:
+    for parcel in parcels:
         engine.group_phase(groups, unpack(parcel))
-    keys = engine.sort_phase(job, groups)
-    try:
-        part = engine.reduce_phase(job, keys, map(groups.pop, watch(keys)))
-    except JobError as error:
-        part = engine.Reduced([keys[-len(groups) - 1]], [Raised(error)], [1])
-    return pack_part(part)
+    return groups
 
 
-def has_failed(part: engine.Reduced) -> bool:
-    return bool(part.outputs) and isinstance(part.outputs[0], Raised)
+def pack_part(part: Reduced) -> bytes:
+    """Leave out what `open_part` can work out: a key's outputs are usually one `(key, ...)`."""
+    outputs, ends, keys, group_keys, error = part
+    ends_told = None if part.has_one_output_for_each_key() else ends
+    keyed = not ends_told and len(keys) == len(outputs) and set(map(type, outputs)) == {tuple}
+    keyed = keyed and all(outputs) and all(map(is_, keys, map(itemgetter(0), outputs)))
+    told = outputs, ends_told, None if keyed else keys, None if group_keys is keys else group_keys
+    return pack_many((*told, error), len(outputs) + len(keys), REDUCED)
 
 
-def merge_task(job: Job, packed_parts: Iterable[bytes]) -> list[Any]:
-    """Give the job's outputs, or raise the error that one process would have met first."""
-    parts = list(map(unpack, packed_parts))
-    if failed := list(filter(has_failed, parts)):
-        raise engine.merge_phase(job, failed[:1] if job.partitions else failed)[0].error
-    return engine.merge_phase(job, parts)
+def open_part(packed: bytes) -> Reduced:
+    outputs, ends, keys, group_keys, error = unpack(packed)
+    ends = range(1, len(outputs) + 1) if ends is None else ends
+    keys = list(map(itemgetter(0), outputs)) if keys is None else keys
+    return Reduced(outputs, ends, keys, keys if group_keys is None else group_keys, error)

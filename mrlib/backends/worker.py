@@ -5,20 +5,18 @@ import os
 import pickle
 import signal
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain
 from queue import SimpleQueue
 from threading import Lock, Thread
-from time import monotonic, sleep, time
+from time import sleep, time
 from typing import Any, BinaryIO
 
-from mrlib import engine
-from mrlib.api import fewer_collections
-from mrlib.backends import tasks
-from mrlib.backends.shipping import is_own, pack, pack_plain, unpack
+from mrlib.backends.shipping import is_own, pack, unpack
 from mrlib.job import Function, Job
+from mrlib.progress_bar import follow
+from mrlib.watching import fewer_collections
 
 _to_parent: BinaryIO
 _speaking = Lock()
@@ -80,57 +78,18 @@ class _Relay(io.TextIOBase):
         return len(text)
 
 
-def _watched(chunks: Iterable[list[Any]]) -> Iterable[Any]:
-    """The chunks' items, with word to the parent now and then of how many are done."""
+def attempt(task: Function, delay: float, crash: bool, job: Job, task_input: Any) -> Any:
+    """One try at a task, with any faults that were ordered for it."""
 
-    def slices() -> Iterator[list[Any]]:
-        untold, last = 0, monotonic()
-        for chunk in chunks:
-            size = len(chunk) // 25 + 1
-            for start in range(0, len(chunk), size):
-                yield (items := chunk[start : start + size])
-                untold += len(items)
-                if monotonic() - last > 0.2:
-                    _report("progress", untold)
-                    untold, last = 0, monotonic()
-        _report("progress", untold)
+    def pace(step: str, data: Any) -> Any:
+        if step not in ("split", "keys"):
+            return data
+        return follow(_until_death(list(data)) if crash else data, partial(_report, "progress"))
 
-    return chain.from_iterable(slices())
-
-
-def fold_task(job: Job, split: list[bytes]) -> bytes:
-    totals = engine.fold_phase(job, _watched(map(unpack, split)))
-    keys = list(totals)
-    if set(map(type, keys)) == {str}:
-        keys.sort()  # here, in parallel, it leaves the parent little to sort
-    columns = keys, list(map(totals.__getitem__, keys))
-    return pack_plain(columns, len(totals)) or pack(columns, tasks.EMITTED)
-
-
-def map_task(partitions: int, job: Job, split: list[bytes]) -> list[bytes]:
-    return tasks.map_task(partitions, job, _watched(map(unpack, split)))
-
-
-def shuffle_task(partitions: int, job: Job, totals: dict[Any, Any]) -> list[bytes]:
-    return tasks.parcels(job, {key: [total] for key, total in totals.items()}, partitions)
-
-
-def reduce_task(job: Job, inbox: list[bytes]) -> bytes:
-    return tasks.reduce_task(job, inbox, lambda keys: _watched([keys]))
-
-
-def traced_task(role: str, delay: float, crash: bool, task: Any, task_input: Any) -> Any:
-    """Run one of `trace`'s tasks, with the faults that were ordered for this attempt."""
     sleep(delay)
-    if not crash:
-        return task(task_input)
-    [job], (_, items) = task.args, task_input
-    doomed = partial(_until_death, getattr(job, role), iter(range(len(items) // 2)))
-    task.func(job._replace(**{role: doomed}), task_input)
-    os._exit(1)  # even a task with nothing to do
+    return task(job._replace(watch=pace), task_input)
 
 
-def _until_death(function: Function, calls_left: Iterator[int], *arguments: Any) -> Any:
-    if next(calls_left, None) is None:
-        os._exit(1)
-    return function(*arguments)
+def _until_death(items: list[Any]) -> Iterator[Any]:
+    yield from items[: len(items) // 2]
+    os._exit(1)

@@ -35,8 +35,20 @@ def test_random_traces_match_those_of_one_process(backend):
     def holds(job):
         run, here = mr.trace(**job, backend=backend), mr.trace(**job)
         assert run.output == modelled(job)
+        assert (run.counters, run.output_tasks) == (here.counters, here.output_tasks)
         assert (run.map_tasks, run.reduce_tasks) == (here.map_tasks, here.reduce_tasks)
         assert sorted(each[:2] for each in run.attempts) == [each[:2] for each in here.attempts]
+
+    holds()
+
+
+def test_random_jobs_cost_what_they_do_in_one_process(backend):
+    @settings(max_examples=4 if on_spark(backend) else 40)
+    @given(jobs())
+    def holds(job):
+        with mr.measure() as measured:
+            assert mr.map_reduce(**job, backend=backend) == modelled(job)
+        assert measured == [mr.trace(**job).cost]
 
     holds()
 

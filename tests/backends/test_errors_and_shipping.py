@@ -201,7 +201,7 @@ def test_a_long_run_shows_a_bar(remote, monkeypatch, capsys):
         return []
 
     monkeypatch.setattr("tqdm.tqdm", partial(tqdm, disable=False))
-    monkeypatch.setattr("mrlib.waiting.PATIENCE", 0.1)
-    monkeypatch.setattr("mrlib.waiting._someone_is_watching", lambda: True)
+    monkeypatch.setattr("mrlib.progress_bar.PATIENCE", 0.1)
+    monkeypatch.setattr("mrlib.progress_bar._someone_is_watching", lambda: True)
     mr.map_reduce(slow, listing, LINES, backend=remote)
     assert (" tasks" if isinstance(remote, mr.Spark) else " records") in capsys.readouterr().err

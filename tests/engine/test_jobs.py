@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
-from model import jobs, modelled
+from model import jobs, model, modelled, modelled_counters
 
 import mrlib as mr
 
@@ -42,10 +42,22 @@ def test_a_trace_agrees_with_the_model_and_loses_no_pair(job):
     trace = mr.trace(**job)
     assert trace.output == modelled(job)
     assert [record for task in trace.map_tasks for record in task.records] == job["records"]
-    emitted = [tuple(pair) for record in job["records"] for pair in job["mapper"](*record)]
+    emitted = model(job["mapper"], None, [task.records for task in trace.map_tasks])
     assert [pair for task in trace.map_tasks for pair in task.pairs] == emitted
     arrived = sum(len(values) for task in trace.reduce_tasks for values in task.groups.values())
     assert arrived == sum(len(task.sent) for task in trace.map_tasks)
+    assert trace.counters == modelled_counters(job)
+    made = [iter(task.outputs) for task in trace.reduce_tasks]
+    made = made or [iter(task.pairs) for task in trace.map_tasks]
+    assert [next(made[task]) for task in trace.output_tasks] == trace.output
+
+
+@given(jobs())
+def test_measuring_changes_no_answer_and_gives_the_cost_of_the_trace(job):
+    with mr.measure() as measured:
+        outputs, trace = mr.map_reduce(**job), mr.trace(**job)
+    assert outputs == modelled(job)
+    assert measured == [trace.cost, trace.cost]
 
 
 @given(jobs())
@@ -187,7 +199,7 @@ def test_a_plain_run_loads_no_heavy_library():
 
 def test_a_long_run_shows_a_bar_to_someone_watching():
     code = (
-        "import sys, time, mrlib as mr, mrlib.waiting; mrlib.waiting.PATIENCE = 0.05;"
+        "import sys, time, mrlib as mr, mrlib.progress_bar; mrlib.progress_bar.PATIENCE = 0.05;"
         "sys.stderr = sys.stdout; sys.stdout.isatty = lambda: True;"
         "import os; del os.environ['TQDM_DISABLE'];"
         "print(mr.map_reduce(lambda *p: time.sleep(0.01) or p, mr.sum_values, [(1, 1)] * 30))"

@@ -1,8 +1,7 @@
 """A progress bar that appears only once a run has turned out to be long."""
 
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from operator import length_hint
 from time import monotonic
@@ -18,18 +17,31 @@ def progress(items: Iterable[Item], unit: str = "records") -> Iterator[Item]:
     >>> list(progress("abc"))
     ['a', 'b', 'c']
     """
-    return chain.from_iterable(_timed_batches(iter(items), length_hint(items), unit))
+    bar = Bar(unit, length_hint(items))
+    return follow(items, bar.advance, bar.close)
 
 
-def _timed_batches(items: Iterator[Item], total: int, unit: str) -> Iterator[Iterable[Item]]:
-    """Look at the clock between batches, since doing so for each item would slow a job."""
-    size, last = 1, monotonic()
-    with closing(Bar(unit, total)) as bar:
-        for first in items:
-            yield chain([first], islice(items, size - 1))
-            bar.advance(size)
-            now = monotonic()
-            size, last = size * 2 if now - last < 0.02 else size, now
+def follow(
+    items: Iterable[Item], advance: Callable[[int], None], close: Callable[[], Any] = bool
+) -> Iterator[Item]:
+    """The same items. Now and then `advance` is told about how many more have been taken."""
+
+    def batches() -> Iterator[Iterable[Item]]:  # to look at the clock for each would slow a job
+        rest, size, untold, last = iter(items), 1, 0, monotonic()
+        try:
+            for first in rest:
+                yield chain([first], islice(rest, size - 1))
+                untold += size
+                if monotonic() - last < 0.05:
+                    size += size // 4 + 1
+                else:
+                    advance(untold)
+                    size, untold, last = untold // 4 + 1, 0, monotonic()
+            advance(untold)
+        finally:
+            close()
+
+    return chain.from_iterable(batches())
 
 
 class Bar:

@@ -1,0 +1,64 @@
+"""The quick path for `sum_values`: keep a running total for each key, and no lists."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from mrlib import engine, explain
+from mrlib.emit import PerTask, emissions, not_a_pair
+from mrlib.job import Groups, Job, Pair, Record, RunTasks, pass_through, sum_values
+from mrlib.keys import stable_partitioner
+
+Totals = dict[Any, Any]
+
+
+def only_sums(job: Job) -> bool:
+    """Whether adding up early can't change the answer."""
+    is_plain = job.group_key is None and not isinstance(job.mapper, PerTask)
+    return job.reducer is sum_values and job.combiner in (None, sum_values) and is_plain
+
+
+def fold(job: Job, records: Iterable[Record], start: Iterable[Pair] = ()) -> Totals:
+    """`engine.map_phase` with another innermost line. To share the rest would cost a call."""
+    totals = dict(start)
+    mapper = job.mapper
+    for record in records:
+        pair = None
+        try:
+            if not isinstance(record, (tuple, list)):
+                raise explain.not_a_record(record)
+            for pair in emissions(mapper(*record)):
+                match pair:
+                    case key, value:
+                        totals[key] = totals.get(key, 0) + value
+                    case _:
+                        raise not_a_pair(pair)
+        except Exception as error:
+            explain.map_failure(job, mapper, record, pair, error)
+    return totals
+
+
+def finish(job: Job, totals: Totals, run_tasks: RunTasks = engine.run_here) -> list[Any]:
+    """Put the totals in order. If that takes any of the user's code, it is a job of its own."""
+    if job.sort_key is None and job.partitioner is stable_partitioner:
+        return list(zip(*engine.sort_phase(job, totals), strict=True))
+    return engine.run(job._replace(mapper=pass_through), [list(totals.items())], run_tasks)
+
+
+def run(job: Job, splits: Iterable[Any], run_tasks: RunTasks) -> list[Any]:
+    """Add the map tasks' totals up as they come, and keep no more."""
+    subtotals = iter(run_tasks("map", subtotal_task, job, splits))
+    first = zip(*next(subtotals), strict=True)
+    return finish(job, fold(job._replace(mapper=zip), subtotals, first), run_tasks)
+
+
+def subtotal_task(job: Job, split: Iterable[Record]) -> tuple[list[Any], list[Any]]:
+    totals = fold(job, job.watch("split", split))
+    if set(map(type, totals)) == {str}:  # sorted here, in parallel, they leave `finish` little
+        return engine.sort_phase(job._replace(sort_key=None), totals)
+    return list(totals), list(totals.values())
+
+
+def map_task(job: Job, split: Iterable[Record]) -> list[Groups]:
+    """`engine.map_task`, for a back end that shuffles the totals itself."""
+    groups = {key: [total] for key, total in fold(job, split).items()}
+    return engine.shuffle_phase(job, groups, job.partitions or 1)
