@@ -1,9 +1,9 @@
 """The emit contract: how what a function gives back becomes a stream of pairs or outputs."""
 
-import dis
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import pairwise
+from opcode import opname
 from types import CodeType, GeneratorType
 from typing import Any, NamedTuple
 
@@ -128,10 +128,13 @@ def watch_returns(function: Function) -> Function:
 
 @lru_cache(256)
 def _returns_a_value(code: CodeType) -> bool:
+    """Read from the raw bytecode, since `dis` would take longer than a small job does."""
+    none = next((i for i, constant in enumerate(code.co_consts) if constant is None), None)
+    steps = zip(map(opname.__getitem__, code.co_code[::2]), code.co_code[1::2], strict=True)
     return any(
-        (now.opname == "RETURN_VALUE" and (before.opname, before.argval) != ("LOAD_CONST", None))
-        or (now.opname == "RETURN_CONST" and now.argval is not None)
-        for before, now in pairwise(dis.get_instructions(code))
+        (now == "RETURN_VALUE" and before != ("LOAD_CONST", none))
+        or (now == "RETURN_CONST" and argument != none)
+        for before, (now, argument) in pairwise(steps)
     )
 
 

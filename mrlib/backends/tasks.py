@@ -106,7 +106,7 @@ def _opened(parcels: list[bytes]) -> Groups:
 
 
 def pack_part(part: Reduced) -> bytes:
-    """Leave out what `open_part` can work out: a key's outputs are usually one `(key, ...)`."""
+    """Leave out what `open_part` can work out, when each key has one output, `(key, ...)`."""
     outputs, ends, keys, group_keys, error = part
     ends_told = None if part.has_one_output_for_each_key() else ends
     keyed = not ends_told and len(keys) == len(outputs) and set(map(type, outputs)) == {tuple}
