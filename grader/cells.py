@@ -1,5 +1,5 @@
 """Moved to grader.notebook."""
 
-from grader.notebook.selection import cells_to_run, code_to_run
+from grader.notebook.selection import cells_to_run
 
-__all__ = ["cells_to_run", "code_to_run"]
+__all__ = ["cells_to_run"]

@@ -10,8 +10,9 @@ from random import Random
 from typing import Any, NamedTuple
 
 from grader.assignment import Assignment
-from grader.authoring.blanking import MARKER
+from grader.blanking import MARKER
 from grader.exercise import Program
+from grader.question import label_of
 from grader.submissions.code import defined_in
 
 SOLVED = Program("")
@@ -56,10 +57,13 @@ def code_cells(
     for solved, handout in zip(assignment.solved_cells, assignment.handout_cells, strict=True):
         exercises = {assignment.owners.get(name, "") for name in defined_in([solved])} - {""}
         programs = [answers.get(exercise, SOLVED) for exercise in sorted(exercises)]
+        if label_of(solved):  # the answer to a written question
+            cells.append(_unmarked(solved))
+            continue
         if solved == handout or None in programs:
             cells.append(handout)
             continue
-        source = "\n".join(line for line in solved.split("\n") if not MARKER.search(line))
+        source = _unmarked(solved)
         for program in filter(None, programs):
             source = _without_replaced(source, program.code)
         last_cell |= dict.fromkeys(exercises, len(cells))
@@ -69,6 +73,10 @@ def code_cells(
             gap = "\n\n\n" if "\n" in cells[number] else "\n"
             cells[number] += gap + answer.code.strip()
     return cells
+
+
+def _unmarked(source: str) -> str:
+    return "\n".join(line for line in source.split("\n") if not MARKER.search(line))
 
 
 @cache
@@ -87,11 +95,13 @@ def _without_replaced(source: str, program: str) -> str:
 def notebook(
     assignment: Assignment, answers: Mapping[str, Program | None], author: str = "a program"
 ) -> str:
-    """A notebook file's text. It keeps the solved notebook's outputs, to be of a real size."""
+    """A notebook file's text. For a real size it keeps the solved outputs, less the verdicts."""
     document: dict[str, Any] = json.loads(assignment.notebook_path.read_bytes())
     code = [cell for cell in document["cells"] if cell["cell_type"] == "code"]
     for cell, source in zip(code, code_cells(assignment, answers, author), strict=True):
         cell["source"] = source.splitlines(keepends=True)
+        if "mr.check(" in source:
+            cell["outputs"] = []
     return json.dumps(document, indent=1, ensure_ascii=False) + "\n"
 
 

@@ -20,3 +20,6 @@ export UV_NO_CACHE=1  # a cache would be one more copy of the solutions
 # Nor may the uploaded zip be readable, should the image's builder have left it lying about.
 find "${TMPDIR:-/tmp}" -maxdepth 1 -name '*autograder*.zip' -exec chmod go-rwx {} +
 "$kit/venv/bin/python" -I -c 'import grader.gradescope.running, matplotlib.pyplot'
+
+# The grader's test of itself. If it fails, so does the build.
+"$kit/venv/bin/python" -I -m grader.gradescope.running "$root" --set-up

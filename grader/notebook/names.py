@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from types import CodeType
 from typing import NamedTuple
 
@@ -16,6 +17,16 @@ FINDS_NAMES_IN_TEXT = {"eval", "exec", "globals", "locals", "vars", "getattr", "
 BINDS_ANYTHING = {"exec", "globals", "__import__"}  # as `from module import *` may
 MAY_CHANGE = {ast.Subscript, ast.Attribute, ast.Call, ast.AugAssign, ast.Global}
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+WORD = re.compile(r"\w+")
+# In place of names: any at all; files, the folder or the environment; the value of a cell.
+ANYTHING, SURROUNDINGS, OUTPUT = "*", "%", "Out[]"
+EARLIER_OUTPUT = re.compile(r"_{1,3}|_\d+|Out|_oh")
+TIMING_MAGICS = ("time", "timeit", "prun")
+WRITES_A_FILE = ("writefile", "file")
+LASTING_MAGICS = {
+    **dict.fromkeys(("run", "store", "capture"), ANYTHING),
+    **dict.fromkeys((*WRITES_A_FILE, "cd", "pushd", "popd", "env", "set_env"), SURROUNDINGS),
+}
 
 
 class Names(NamedTuple):
@@ -24,34 +35,74 @@ class Names(NamedTuple):
     changes: frozenset[str]  # by running it or, for a definition, by calling that
     calls: frozenset[tuple[str, str]]  # a function or method, and a name that is handed to it
     mutators: frozenset[str]  # functions and methods that it defines, which change an argument
+    checks: frozenset[tuple[str, str]]  # `mr.check("grep")` is ("mr", "grep")
 
 
 def names_in(statement: ast.stmt, code: CodeType, outer: frozenset[str]) -> Names:
-    nodes = _nodes(statement)
+    nodes, top = _nodes(statement), {*code.co_names, ANYTHING}
+    magics = list(_magics(nodes)) if "get_ipython" in outer else []
+    unseen = {LASTING_MAGICS[name] for name, _ in magics if name in LASTING_MAGICS}
+    for magic, text in magics:
+        if magic in TIMING_MAGICS:
+            with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+                nodes += _nodes(ast.parse(text.strip()))
+            outer = outer.union(WORD.findall(text))
+            if magic != "timeit":  # whose names are its own
+                top |= outer
     # The tree alone can't tell a global from a local, nor the code a global from an attribute.
     read = {n.id for n in nodes if type(n) is ast.Name and type(n.ctx) is ast.Load} & outer
     changed = {name for node in nodes if type(node) in MAY_CHANGE for name in _changed_by(node)}
     if isinstance(statement, DEFINITIONS):
         binds = {statement.name}
     else:
-        binds = {name for node in nodes for name in _bound_by(node)} & {*code.co_names, "*"}
-    if read & BINDS_ANYTHING and not isinstance(statement, DEFINITIONS):
-        binds.add("*")
+        binds = {name for node in nodes for name in _bound_by(node)} & top | unseen
+        if read & BINDS_ANYTHING:
+            binds.add(ANYTHING)
     uses = read | (changed & outer)
-    if read & FINDS_NAMES_IN_TEXT:
+    if any(map(EARLIER_OUTPUT.fullmatch, read)):
+        uses |= {OUTPUT}
+    if read & FINDS_NAMES_IN_TEXT and not any(name in WRITES_A_FILE for name, _ in magics):
         texts = [n.value for n in nodes if type(n) is ast.Constant and type(n.value) is str]
-        uses.update(re.findall(r"\w+", " ".join(texts)))
-    calls = {call for node in nodes if type(node) is ast.Call for call in _handed(node)}
+        uses |= set(WORD.findall(" ".join(texts)))
+    calls = [node for node in nodes if type(node) is ast.Call]
     mutators = {
         node.name
         for node in (nodes if changed else ())
         if type(node) is ast.FunctionDef and changed & {a.arg for a in node.args.args}
     }
-    changes = outer.intersection(changed)
-    return Names(frozenset(uses), frozenset(binds), changes, frozenset(calls), frozenset(mutators))
+    return Names(
+        frozenset(uses),
+        frozenset(binds),
+        outer.intersection(changed),
+        frozenset(handed for call in calls for handed in _handed(call)),
+        frozenset(mutators),
+        frozenset(_check(call) for call in calls if _called(call) == "check"),
+    )
 
 
-def _nodes(statement: ast.stmt) -> list[ast.AST]:
+def bound_in(module: ast.Module) -> frozenset[str]:
+    """For code that can't be compiled here."""
+    nodes = (n for s in module.body for n in ([s] if isinstance(s, DEFINITIONS) else _nodes(s)))
+    return frozenset(name for node in nodes for name in _bound_by(node))
+
+
+def _magics(nodes: list[ast.AST]) -> Iterator[tuple[str, str]]:
+    """Each one's name, and its line or its cell."""
+    for node in nodes:
+        match node:
+            case ast.Call(
+                ast.Attribute(attr="run_line_magic" | "run_cell_magic"),
+                [ast.Constant(str(name)), *_, ast.Constant(str(text))],
+            ):
+                yield name, text
+
+
+def _check(call: ast.Call) -> tuple[str, str]:
+    given = [*call.args, *(keyword.value for keyword in call.keywords)]
+    return "".join(_root(call.func)), str(getattr(given[0], "value", "?")) if given else ""
+
+
+def _nodes(statement: ast.AST) -> list[ast.AST]:
     """As `ast.walk` gives them, less the leaves that say nothing; that is slow."""
     nodes: list[ast.AST] = [statement]
     for node in nodes:

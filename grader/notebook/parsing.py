@@ -1,17 +1,27 @@
 """Parse as much of a cell as can be parsed: a syntax error costs the statement that holds it."""
 
 import ast
+import keyword
 import re
+import textwrap
 import warnings
 from typing import NamedTuple
 
-from grader.notebook.magics import line_as_python, unwrap_cell
+from grader.notebook.names import bound_in
+from grader.notebook.newer_python import in_older_syntax
 
 EFFORT = 3_000_000  # characters parsed, over all the tries at one cell
 EFFORT_PER_STATEMENT = 300
 TOO_LONG = "There is too much code here, or too much that is not Python."
 STARTS_A_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 DEFINITION = re.compile(r"^(?:(?:async )?def +(\w+)|(\w+) *= *lambda\b)", re.MULTILINE)
+# IPython is slow to load, and leaves valid Python as it is unless that has prompts or blank lines
+# with spaces in them.
+IPYTHON_MAY_CHANGE = re.compile(r">>>|\.\.\.:|In \[|^\.\.\.|^[ \t]+$", re.MULTILINE)
+PERHAPS_MAGIC = re.compile(r"(?:^|=)[ \t]*[%!?,;/]|\?[ \t]?$", re.MULTILINE)
+LONGEST_LINE = 5000  # that IPython is asked to read
+ONLY_TIMES_OR_HIDES = re.compile(r"\s*(?:%%(?:time|prun|capture)[ \t]*\n)+(?!\s*%%)")
+AUTOMAGIC = re.compile(rf"(?!(?:{'|'.join(keyword.kwlist)})\b)(\w+) +([^=(\s].*)")  # `cd data`
 
 
 class Broken(NamedTuple):
@@ -20,6 +30,7 @@ class Broken(NamedTuple):
     line: int
     message: str
     defines: list[str]  # the functions that it was meant to
+    newer: frozenset[str] | None = None  # if a newer Python reads it, the names that it binds
 
 
 class Parsed(NamedTuple):
@@ -30,20 +41,43 @@ class Parsed(NamedTuple):
 
 
 def parse_cell(source: str) -> Parsed:
-    lines = unwrap_cell(source).split("\n")
-    broken: list[Broken] = []
-    for tries in range(1, min(200, EFFORT // (len(source) + 1)) + 1):
+    source = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff")).replace("\0", "")
+    lines, effort = source.split("\n"), len(source)
+    tree = _parse(lines)
+    if isinstance(tree, SyntaxError) or IPYTHON_MAY_CHANGE.search(source):
+        python, effort = _translate(source)
+        lines = python.split("\n")
         tree = _parse(lines)
-        if isinstance(tree, ast.Module):
-            effort = tries * len(source) + EFFORT_PER_STATEMENT * len(tree.body)
-            if effort > EFFORT:
-                break
+    if isinstance(tree, SyntaxError) and (command := AUTOMAGIC.fullmatch(source.strip())):
+        lines = [f"get_ipython().run_line_magic{command.groups()!r}"]
+        tree = _parse(lines)
+    broken: list[Broken] = []
+    while isinstance(tree, SyntaxError) and len(broken) < 200 and effort <= EFFORT:
+        broken.append(_remove_statement(lines, _line_of(tree, lines), tree))
+        tree, effort = _parse(lines), effort + len(source)
+    if isinstance(tree, ast.Module):
+        effort += EFFORT_PER_STATEMENT * len(tree.body)
+        if effort <= EFFORT:
             return Parsed("\n".join(lines), tree.body, broken, effort)
-        number = _line_of(tree, lines)
-        if not _replace_magic(lines, number):
-            broken.append(_remove_statement(lines, number, tree))
-    broken = [*broken[:1], Broken(1, TOO_LONG, _defined(lines))]
-    return Parsed("", [], broken, min(EFFORT, 200 * len(source)))
+    return Parsed("", [], [*broken[:1], Broken(1, TOO_LONG, _defined(lines))], min(effort, EFFORT))
+
+
+def _translate(source: str) -> tuple[str, int]:
+    """What IPython makes of a cell, and the effort: it reads all of it again for each magic."""
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    if timed := ONLY_TIMES_OR_HIDES.match(source):  # unwrapped, each statement can fail alone
+        source = "#\n" * timed[0].count("\n") + textwrap.dedent(source[timed.end() :])
+    effort = len(source)
+    if not source.lstrip().startswith("%%"):
+        effort *= 1 + len(PERHAPS_MAGIC.findall(source))
+        if effort > EFFORT / 3 or max(map(len, source.split("\n"))) > LONGEST_LINE:
+            return source, len(source)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return TransformerManager().transform_cell(source), effort
+    except Exception:  # as the shell does, leave it to Python to say what is wrong
+        return source, effort
 
 
 def syntax_message(error: SyntaxError, line: str) -> str:
@@ -65,17 +99,6 @@ def _line_of(error: SyntaxError, lines: list[str]) -> int:
     return max(1, min(error.lineno or 1, len(lines))) - 1
 
 
-def _replace_magic(lines: list[str], number: int) -> bool:
-    python = line_as_python(lines[number][:2000])
-    if python is None:
-        return False
-    last = number
-    while lines[last].endswith("\\") and last + 1 < len(lines) and python.endswith("[]"):
-        last += 1
-    lines[number : last + 1] = [python] + [""] * (last - number)
-    return True
-
-
 def _remove_statement(lines: list[str], number: int, error: SyntaxError) -> Broken:
     start = _start_of(lines, number)
     # Python may notice only on the next statement, as when a function has no body.
@@ -87,6 +110,9 @@ def _remove_statement(lines: list[str], number: int, error: SyntaxError) -> Brok
     end = next((n for n in range(number + 1, len(lines)) if _starts(lines, n)), len(lines))
     message = syntax_message(error, lines[_line_of(error, lines)])
     removed, lines[start:end] = lines[start:end], [""] * (end - start)
+    older = _parse(in_older_syntax("\n".join(removed)).split("\n"))
+    if isinstance(older, ast.Module) and isinstance(_parse(removed), SyntaxError):
+        return Broken(start + 1, message, _defined(removed), bound_in(older))
     return Broken(start + 1, message, _defined(removed))
 
 

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
-from types import CodeType
 from typing import NamedTuple
 
+from grader.notebook.names import ANYTHING, SURROUNDINGS
 from grader.notebook.parsing import EFFORT, TOO_LONG, Broken
 from grader.notebook.statements import Cell, Statement, compile_cell
 
-UNREAD = Cell("", "", [], [Broken(1, TOO_LONG, [])], 0, 0)
+UNREAD = Cell("", [], [Broken(1, TOO_LONG, [])], 0, 0)
 CALLS_FOLLOWED = 200  # from one statement, in search of what it changes
 
 
@@ -19,6 +19,12 @@ class Step(NamedTuple):
     cell: int
     statement: Statement
     needed: bool  # an answer can be seen to depend on it
+    binds: frozenset[str]  # or changes, itself or through the functions that it calls
+    is_idle: bool  # it imports a large library that nothing can be seen to use
+
+    @property
+    def place(self) -> tuple[int, int]:
+        return self.cell, self.statement.number
 
 
 class Effect(NamedTuple):
@@ -51,7 +57,7 @@ class Notebook:
         return sorted(_closure(list(map(_together, self._effects)), self.own, wanted))
 
     def steps(self, wanted: Collection[str]) -> list[Step]:
-        """Those cells' statements, less any import of a large library that none of them uses."""
+        """Those cells' statements."""
         places = [
             (number, statement, effect)
             for number in self.cells_to_run(wanted)
@@ -60,11 +66,16 @@ class Notebook:
             )
         ]
         effects = [effect for _, _, effect in places]
-        used, needed = _together(effects).uses | {"*", *wanted}, _closure(effects, [], wanted)
+        used, needed = _together(effects).uses | {ANYTHING, *wanted}, _closure(effects, [], wanted)
         return [
-            Step(number, statement, place in needed)
+            Step(
+                number,
+                statement,
+                place in needed,
+                effect.binds,
+                statement.is_slow_import() and not effect.binds & used,
+            )
             for place, (number, statement, effect) in enumerate(places)
-            if effect.binds & used or not statement.is_slow_import()
         ]
 
     def _effect(self, statement: Statement) -> Effect:
@@ -99,7 +110,8 @@ def _closure(effects: list[Effect], start: Iterable[int], wanted: Collection[str
         for name in effect.binds:
             binders[name].append(place)
     chosen = set(start)
-    names = ["*", *wanted, *(name for place in chosen for name in effects[place].uses)]
+    names = [ANYTHING, SURROUNDINGS, *wanted]
+    names += (name for place in chosen for name in effects[place].uses)
     for name in names:
         for place in binders.pop(name, ()):
             if place not in chosen:
@@ -112,14 +124,3 @@ def cells_to_run(
     sources: Sequence[str], handout: Collection[str], wanted: Collection[str]
 ) -> list[int]:
     return Notebook(sources, handout).cells_to_run(wanted)
-
-
-def code_to_run(
-    sources: Sequence[str], handout: Collection[str], wanted: Collection[str]
-) -> list[CodeType]:
-    """Those cells' statements, for an instructor's own notebook, where a syntax error is fatal."""
-    notebook = Notebook(sources, handout)
-    for number in notebook.own:
-        for broken in notebook.cells[number].broken:
-            raise SyntaxError(f"in code cell {number + 1}. {broken.message}")
-    return [step.statement.code for step in notebook.steps(wanted)]

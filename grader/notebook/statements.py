@@ -5,11 +5,10 @@ import __future__
 import ast
 import warnings
 from functools import lru_cache
-from hashlib import sha1
 from types import CodeType
 from typing import NamedTuple
 
-from grader.notebook.names import DEFINITIONS, Names, names_in, outer_names
+from grader.notebook.names import DEFINITIONS, OUTPUT, Names, names_in, outer_names
 from grader.notebook.parsing import Broken, parse_cell, syntax_message
 
 SLOW_TO_IMPORT = ("IPython", "matplotlib", "networkx", "numpy", "pandas", "scipy", "seaborn")
@@ -18,6 +17,7 @@ LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
 
 class Statement(NamedTuple):
     code: CodeType
+    number: int  # its place in the cell, as the shell counts
     line: int
     names: Names
     defines: bool  # a function or a class
@@ -29,8 +29,7 @@ class Statement(NamedTuple):
 
 
 class Cell(NamedTuple):
-    filename: str
-    text: str
+    text: str  # as plain Python, less the statements that are not
     statements: list[Statement]
     broken: list[Broken]
     flags: int  # `from __future__` holds for later cells too
@@ -43,29 +42,32 @@ def compile_cell(source: str, flags: int = 0) -> Cell:
 
 def _compile_cell(source: str, flags: int) -> Cell:
     text, nodes, broken, effort = parse_cell(source)
-    filename = f"<cell {sha1(text.encode(errors='replace')).hexdigest()[:12]}>"
     statements = []
-    for node in nodes:
+    for number, node in enumerate(nodes):
         try:
-            statements.append(_statement(node, filename, flags))
+            statements.append(_statement(node, number, flags))
         except (SyntaxError, RecursionError, MemoryError, ValueError) as error:
             broken.append(_rejected(node, error, text))
         else:
             flags |= statements[-1].code.co_flags & LAZY_ANNOTATIONS
-    return Cell(filename, text, statements, broken, flags, effort)
+    if statements and isinstance(nodes[statements[-1].number], ast.Expr):
+        names = statements[-1].names
+        statements[-1] = statements[-1]._replace(names=names._replace(binds=names.binds | {OUTPUT}))
+    return Cell(text, statements, broken, flags, effort)
 
 
 _remembered = lru_cache(512)(_compile_cell)  # most cells are the handout's
 
 
-def _statement(node: ast.stmt, filename: str, flags: int) -> Statement:
+def _statement(node: ast.stmt, number: int, flags: int) -> Statement:
     flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     with warnings.catch_warnings(action="ignore"):
-        code = compile(ast.Module([node], []), filename, "exec", flags, dont_inherit=True)
+        code = compile(ast.Module([node], []), "<cell>", "exec", flags, dont_inherit=True)
     defines = isinstance(node, DEFINITIONS)
     mentions = frozenset(outer_names(code))
     names = names_in(node, code, mentions)
-    return Statement(code, node.lineno, names, defines, _imports(node), mentions | names.uses)
+    mentions |= names.uses
+    return Statement(code, number, node.lineno, names, defines, _imports(node), mentions)
 
 
 def _imports(node: ast.stmt) -> tuple[str, ...]:

@@ -1,75 +1,124 @@
-"""One submission's examination. After an accident it starts afresh, without what caused that."""
+"""One run of some of a notebook's statements, and of exercises on what they made.
 
-from typing import Any
+After an accident it starts afresh, without what caused that.
+"""
 
+from collections.abc import Iterable
+from itertools import accumulate, groupby
+from typing import Any, NamedTuple
+
+from grader.notebook.planning import Place, Plan
 from grader.notebook.selection import Step
 from grader.sandbox import wording
-from grader.sandbox.client import WarmServer
+from grader.sandbox.client import Runner
+from grader.sandbox.holds import Unbound
 from grader.sandbox.limits import Limits
-from grader.sandbox.planning import Plan
-from grader.sandbox.protocol import Ending, Order, Request
-from grader.sandbox.replies import as_results, as_text, read_replies
+from grader.sandbox.protocol import Ending, Input, Obstacle
+from grader.sandbox.replies import Answer, Failure, as_answer, as_failure, read_replies
 from mrlib.tutor.judging import NOT_ATTEMPTED, Verdict, judge, unearned
-from mrlib.tutor.table import Results, Table
+from mrlib.tutor.table import Table
 
 PATIENCE = 5  # accidents in cells, before fewer of the statements are tried
-NOTES_LIMIT = 20
 CUTS = (
     "Some of the code that your answers don't use kept getting in the way, so none of it was run.",
     "Your cells could not all be run within the limits, so only imports and definitions were.",
     "Even your imports and definitions could not be run within the limits.",
 )
+FAULT = Obstacle("fault", "")
 
 
-class Sitting:
-    def __init__(self, plan: Plan, tables: list[Table], limits: Limits) -> None:
-        self._plan, self._tables, self._limits = plan, tables, limits
-        self._steps = list(plan.steps)
-        self._verdicts: dict[int, Verdict] = {}
+class Result(NamedTuple):
+    verdict: Verdict
+    obstacles: list[Obstacle]  # at the root of its failures
+
+
+class Attempt:
+    """A hasty one gives little time to what looks like scratch work, and blames that first."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        steps: Iterable[Step],
+        tables: dict[int, Table],
+        limits: Limits,
+        hasty: bool,
+    ) -> None:
+        self._plan, self._tables, self._limits, self._hasty = plan, tables, limits, hasty
+        self._steps = list(steps)
         self._stopped: dict[int, Ending] = {}  # exercises that had an accident
-        self._notes = list(plan.notes)
-        self._errors: dict[int, str] = {}  # each cell's first
         self._accidents = self._cuts = 0
+        self._unbound = Unbound()
+        self.results: dict[int, Result] = {}
+        self.failures: dict[Place, Failure] = {}  # statements that raised
+        self.dropped: dict[Place, str] = {}  # statements that had an accident, each with a note
+        self.fatal: dict[Place, str] = {}  # those of them that would have it in any attempt
+        self.cuts: list[str] = []
+        self.guessed = False  # that some statement which was left out does not matter
+        self.starved = self.faulted = False
 
-    def run(self, server: WarmServer) -> list[Verdict]:
-        while waiting := [n for n in range(len(self._tables)) if n not in self._verdicts]:
-            ending, data = server.run(*self._request(waiting))
+    def run(self, runner: Runner) -> "Attempt":
+        while waiting := [number for number in self._tables if number not in self.results]:
+            exercises = [(n, self._stopped[n].call if n in self._stopped else 0) for n in waiting]
+            ending, data = runner(
+                self._inputs(), list(map(self._allowance, self._steps)), exercises
+            )
             replies, first = read_replies(data), len(self._steps) + 1
-            self._note_errors(replies)
+            self.starved |= ending.starved
+            self._note_failures(replies)
             for step, number in enumerate(waiting, first):
-                if results := as_results(replies.get(step), self._tables[number]):
-                    self._verdicts[number] = self._judge(number, results)
+                if answer := as_answer(replies.get(step), self._tables[number]):
+                    self.results[number] = self._judge(number, answer)
             if ending.step < first:
-                self._after_cell(ending)
-            elif (number := waiting[min(ending.step - first, len(waiting) - 1)]) in self._verdicts:
-                continue
-            else:
-                self._after_exercise(number, ending)
-        return [self._verdicts[number] for number in range(len(self._tables))]
+                self._after_statement(ending)
+            elif (last := waiting[min(ending.step - first, len(waiting) - 1)]) not in self.results:
+                self._after_exercise(last, ending)
+        return self
 
-    def notes(self) -> list[str]:
-        notes = [note for _, note in sorted([*self._notes, *self._errors.items()])]
-        more = len(notes) - NOTES_LIMIT
-        return notes[:NOTES_LIMIT] + [f"There are {more} more notes like these."] * (more > 0)
+    def obstacles(self) -> list[Obstacle]:
+        met = [failure.obstacle for failure in self.failures.values() if failure.obstacle]
+        return met + [each for result in self.results.values() for each in result.obstacles]
 
-    def _request(self, waiting: list[int]) -> tuple[Request, Order]:
-        exercises = [(n, self._stopped[n].call if n in self._stopped else 0) for n in waiting]
-        request = Request(self._plan.sources, [s.statement.code for s in self._steps], exercises)
-        allowances = list(map(self._allowance, self._steps))
-        return request, Order(allowances, len(waiting), self._plan.preload)
+    def _inputs(self) -> list[Input]:
+        sources, inputs = self._plan.sources, []
+        counts = list(accumulate(bool(source.strip()) for source in sources))
+        for cell, steps in groupby(enumerate(self._steps, 1), lambda pair: pair[1].cell):
+            source, compiled = sources[cell], self._plan.cells[cell]
+            # What one line such as `ls` means depends on the names that are set, so the shell says.
+            is_for_shell = source.isprintable() and not compiled.broken
+            numbers = {step.statement.number: number for number, step in steps}
+            inputs.append(
+                Input(counts[cell], source, "" if is_for_shell else compiled.text, numbers)
+            )
+        return inputs
 
     def _allowance(self, step: Step) -> float:
-        if step.needed or step.statement.imports:
+        if step.needed or step.statement.imports or not self._hasty:
             return self._limits.cell_seconds
         return min(self._limits.cell_seconds, self._limits.scratch_seconds)
 
-    def _note_errors(self, replies: dict[int, Any]) -> None:
-        for number, step in enumerate(self._steps, 1):
-            if number in replies and (step.cell in self._plan.own or step.needed):
-                note = wording.failure(step.cell, as_text(replies[number]))
-                self._errors.setdefault(step.cell, note)
+    def _note_failures(self, replies: dict[int, Any]) -> None:
+        self.failures = {
+            step.place: as_failure(replies[number])
+            for number, step in enumerate(self._steps, 1)
+            if number in replies
+        }
+        events = [
+            ((step.cell, step.statement.line), step.binds, failure and failure.obstacle)
+            for step in self._steps
+            for failure in [self.failures.get(step.place)]
+        ]
+        events += [
+            ((number, broken.line), broken.newer, Obstacle("python", ""))
+            for number in self._plan.own
+            for broken in self._plan.cells[number].broken
+            if broken.newer
+        ]
+        self._unbound = Unbound()
+        for _, names, obstacle in sorted(events, key=lambda event: event[0]):
+            self._unbound.note(names, obstacle)
 
-    def _after_cell(self, ending: Ending) -> None:
+    def _after_statement(self, ending: Ending) -> None:
+        self.faulted |= ending.reason == "fault"
         if ending.reason == "total" or not ending.step or self._accidents >= PATIENCE:
             return self._cut()
         step = self._steps[ending.step - 1]
@@ -77,52 +126,62 @@ class Sitting:
             return self._cut()
         self._accidents += 1
         del self._steps[ending.step - 1]
-        line = step.statement.line
-        text = self._plan.sources[step.statement.code.co_filename].split("\n")[line - 1]
-        what = wording.accident(ending.reason, self._limits)[1]
-        note = f"A statement in code cell {step.cell + 1} {what}. The rest ran without it."
-        self._notes.append((step.cell, f"{note}\n    line {line}:  {text.strip()[:200]}"))
+        text = self._plan.cells[step.cell].text
+        self.dropped[step.place] = wording.dropped(step, text, ending.reason, self._limits)
+        self.guessed |= (
+            ending.reason == "time" and self._allowance(step) < self._limits.cell_seconds
+        )
+        if not self.guessed:
+            self.fatal[step.place] = self.dropped[step.place]
 
     def _after_exercise(self, number: int, ending: Ending) -> None:
         """Run it again up to the fatal case, so that the feedback can show that one."""
         if self._may_be_bystander(ending.crowded):
             self._cut(told=False)
-        elif ending.call and number not in self._stopped:
+        elif ending.call and number not in self._stopped and ending.reason != "fault":
             self._stopped[number] = ending
         else:
-            mistake, what = wording.accident(self._stopped.get(number, ending).reason, self._limits)
-            table = self._tables[number]
-            self._verdicts[number] = unearned(table, "failed", f"Your code {what}.", mistake)
+            reason = self._stopped.get(number, ending).reason
+            mistake, what = wording.accident(reason, self._limits)
+            verdict = unearned(self._tables[number], "failed", f"Your code {what}.", mistake)
+            self.results[number] = Result(verdict, [FAULT] if reason == "fault" else [])
 
     def _may_be_bystander(self, is_shared: bool) -> bool:
         """The cause may be a scratch cell's thread or process, or the memory that it holds."""
-        return is_shared and not all(step.needed for step in self._steps)
+        return is_shared and self._hasty and not all(step.needed for step in self._steps)
 
     def _cut(self, told: bool = True) -> None:
-        message, self._accidents = CUTS[self._cuts], 0
+        message, self._accidents, self.guessed = CUTS[self._cuts], 0, True
         self._cuts += 1
         if told:
-            self._notes.append((-1, message))
+            self.cuts.append(message)
         self._steps = [
             step
             for step in self._steps
             if step.needed and (self._cuts == 1 or step.statement.defines or step.statement.imports)
         ]
         if self._cuts == len(CUTS):
-            for number, table in enumerate(self._tables):
-                self._verdicts.setdefault(number, unearned(table, "failed", message))
+            for number, table in self._tables.items():
+                obstacles = [FAULT] if self.faulted else []
+                self.results.setdefault(
+                    number, Result(unearned(table, "failed", message), obstacles)
+                )
 
-    def _judge(self, number: int, results: Results) -> Verdict:
+    def _judge(self, number: int, answer: Answer) -> Result:
         table, ending = self._tables[number], self._stopped.get(number)
-        if ending and ending.reason != "time" and len(results.outcomes) == ending.call:
+        outcomes = answer.results.outcomes
+        if ending and ending.reason != "time" and len(outcomes) == ending.call:
             mistake, what = wording.accident(ending.reason, self._limits)
-            last = results.outcomes.pop()
-            results.outcomes.append(last._replace(error=f"Your code {what}.", mistake=mistake))
+            outcomes[-1] = outcomes[-1]._replace(error=f"Your code {what}.", mistake=mistake)
         try:
-            verdict = judge(table, results)
+            verdict = judge(table, answer.results)
         except Exception:
-            return unearned(table, "failed", "What your code gave could not be compared.")
-        unreadable = [self._plan.unreadable.get(name) for name in table.task.functions]
-        if verdict.status in NOT_ATTEMPTED.values() and any(unreadable):
-            return unearned(table, "failed", next(filter(None, unreadable)), "syntax-error")
-        return verdict
+            return Result(unearned(table, "failed", "The answer could not be compared."), [FAULT])
+        if verdict.status == "passed" or ending:
+            return Result(verdict, [])
+        met = list(answer.obstacles)
+        if verdict.status == NOT_ATTEMPTED["missing"]:
+            met += [Obstacle("name", name) for name in table.task.functions]
+        obstacles = self._unbound.last_set(table.task.functions)
+        obstacles += map(self._unbound.root_of, met)
+        return Result(verdict, [*obstacles, FAULT] if self.faulted else obstacles)

@@ -7,14 +7,21 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from grader.sandbox import scratch
+from grader.sandbox.limits import REPLY_LIMIT
 from grader.sandbox.paths import GRADER, KIT, import_path
-from grader.sandbox.protocol import POSITION, REPLY_LIMIT, Ending, Folder, Order, Request
+from grader.sandbox.protocol import POSITION, Ending, Folder, Input, Order
+from grader.submissions import Ungradable, Work
+from grader.submissions.files import File
 
+# Takes cells, seconds for each of their statements, and exercises: see `WarmServer.run`.
+Runner = Callable[[list[Input], list[float], list[tuple[int, int]]], tuple[Ending, bytes]]
 ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
@@ -22,7 +29,11 @@ ENVIRONMENT = {
     "TQDM_DISABLE": "1",
     "MPLBACKEND": "agg",
     "TZ": "UTC",
-    "PATH": os.defpath,
+    "TERM": "dumb",
+    "PIP_NO_INDEX": "1",
+    "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
+    # Spark could only run into a limit. Without these it says so at once.
+    **dict.fromkeys(("JAVA_HOME", "SPARK_HOME"), "/no-spark-in-the-grader"),
     # Libraries that start a thread for each core would use up the limits on a large machine.
     **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     "MALLOC_ARENA_MAX": "1",
@@ -37,35 +48,35 @@ class ServerError(Exception):
 class WarmServer:
     def __init__(self, setting: dict[str, Any], data: Path) -> None:
         """It starts at once, and needs `learn` before it can `run`."""
-        self._setting, self._data = setting, data if data.is_dir() else None
+        self._setting, self._data = setting, data
+        self._data_files = [p.relative_to(data).as_posix() for p in data.rglob("*") if p.is_file()]
         self._tasks: Any = None
-        self._stopped = False
+        self._stopped, self._is_clean = False, True
         self._start()
 
     def learn(self, tasks: Any) -> None:
         self._tasks = tasks
         self._send(tasks)
 
-    def run(self, request: Request, order: Order) -> tuple[Ending, bytes]:
+    def run(
+        self,
+        work: Work,
+        preload: list[str],
+        cells: list[Input],
+        allowances: list[float],
+        exercises: list[tuple[int, int]],
+    ) -> tuple[Ending, bytes]:
         """How the student's process ended, and its replies, which are not to be trusted."""
-        if self._process.poll() is not None or not scratch.empty(self.folder.scratch):
+        if not self._stopped and (self._process.poll() is not None or not self._is_clean):
             self._restart()
-        self._lay_out(request)
-        if self._stopped:
-            raise ServerError("it was stopped")
-        self._send(order)
-        answer = json.loads(self._process.stdout.readline() or "null")
-        if isinstance(answer, str):
-            raise ServerError(answer)
-        position, replies = (0, 0), b""
-        with suppress(OSError), self.folder.replies.open("rb") as file:
-            position = self.folder.position() if answer is None else position
-            size = min(os.fstat(file.fileno()).st_size, REPLY_LIMIT * (order.exercises + 1))
-            replies = file.read(size)[POSITION.size :]
-        if answer is None:  # unconfined code can kill its server
-            self._process.wait()
-        varying = json.dumps(str(self.folder.scratch))[1:-1].encode()
-        return Ending(*answer or ("crash", *position)), replies.replace(varying, b"~")
+        try:
+            self._lay_out(work, (list(map(tuple, cells)), exercises, list(work.folders)))
+            if self._stopped:
+                raise ServerError("it was stopped")
+            self._send(Order(allowances, len(exercises), preload))
+            return self._receive(len(exercises))
+        finally:  # at once, since the disk is shared
+            self._is_clean = scratch.empty(self.folder.scratch)
 
     def stop(self) -> None:
         """From any thread: give up on what is running."""
@@ -89,7 +100,7 @@ class WarmServer:
             folder.imports.mkdir()
             (folder.imports / KIT.name).symlink_to(KIT)
             student_path = [str(folder.imports), *libraries]
-            if self._data:
+            if self._data_files:
                 shutil.copytree(self._data, folder.data)
         if user := self._setting["user"]:
             folder.path.chmod(0o711)
@@ -97,12 +108,13 @@ class WarmServer:
         program = f"import sys; sys.path[:] = {path!a}; "
         program += "import grader.sandbox.server as server; server.serve()"
         passed_on = {name: os.environ[name] for name in PYTHON_MAY_NEED if name in os.environ}
+        for_children = os.pathsep.join(student_path)  # Pythons that the student's code starts
         self._process: Any = subprocess.Popen(
             [sys.executable, "-s", "-c", program, folder.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=folder.path.anchor,
-            env=ENVIRONMENT | passed_on | {"TMPDIR": str(folder.path)},
+            env=ENVIRONMENT | passed_on | {"TMPDIR": str(folder.path), "PYTHONPATH": for_children},
             start_new_session=True,  # out of Ctrl-C's reach, so that it lives to clear up
         )
         self._send(self._setting | {"path": path, "student_path": student_path})
@@ -112,20 +124,50 @@ class WarmServer:
         self._start()
         self._send(self._tasks)
 
-    def _lay_out(self, request: Request) -> None:
+    def _lay_out(self, work: Work, request: tuple[Any, ...]) -> None:
         contents = {
-            self.folder.request: marshal.dumps(tuple(request)),
+            self.folder.request: marshal.dumps(request),
             self.folder.replies: bytes(POSITION.size),
         }
         for path, content in contents.items():
             path.unlink(missing_ok=True)  # quicker than overwriting, which waits for the disk
             path.write_bytes(content)
-        if self._data and self._setting["readable"]:  # confined code can't change it, so share it
-            (self.folder.scratch / self._data.name).symlink_to(self.folder.data)
-        elif self._data:
-            shutil.copytree(self._data, self.folder.scratch / self._data.name)
+        root = self.folder.scratch
+        for file in work.files:
+            scratch.put(root, file.name, partial(_write, file))
+        for name in self._data_files:  # confined code can't change them, so it can share them
+            make: Callable[[Path], object] = partial(shutil.copyfile, self._data / name)
+            if self._setting["readable"]:
+                make = partial(os.symlink, self.folder.data / name)
+            scratch.put(root, f"{work.folders[0]}/data/{name}", make)
+        if user := self._setting["user"]:
+            for path in root.rglob("*"):
+                os.chown(path, user, user, follow_symlinks=False)
+
+    def _receive(self, exercises: int) -> tuple[Ending, bytes]:
+        answer = json.loads(self._process.stdout.readline() or "null")
+        if isinstance(answer, str):
+            self._process.wait()
+            raise ServerError(answer)
+        step, call, replies = 0, 0, b""
+        with suppress(OSError), self.folder.replies.open("rb") as file:
+            size = min(os.fstat(file.fileno()).st_size, REPLY_LIMIT * (exercises + 1))
+            content = file.read(size).ljust(POSITION.size, b"\0")
+            (step, call, _), replies = POSITION.unpack_from(content), content[POSITION.size :]
+        if answer is None:  # unconfined code can kill its server, and so can a lack of memory
+            self._process.wait()
+        ending = Ending(*answer) if answer else Ending("crash", step, call, starved=True)
+        return ending, replies.replace(json.dumps(str(self.folder.scratch))[1:-1].encode(), b"~")
 
     def _send(self, message: Any) -> None:
         with suppress(OSError):  # it has ended, and the next read will say why
             self._process.stdin.write(json.dumps(message).encode() + b"\n")
             self._process.stdin.flush()
+
+
+def _write(file: File, path: Path) -> None:
+    if file.name.endswith("/"):
+        path.mkdir()
+        return
+    with suppress(Ungradable):  # a damaged file is one that was not handed in
+        path.write_bytes(file.read())

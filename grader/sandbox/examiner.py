@@ -1,50 +1,57 @@
 """Examine many submissions at once, each in a confined process of its own."""
 
 import os
+import re
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from queue import SimpleQueue
-from typing import NamedTuple, TypeVar
+from threading import Lock
+from typing import TypeVar
 
 import psutil
 
 from grader.assignment import Assignment
 from grader.authoring.tables import grading_tables
 from grader.errors import GraderError
-from grader.sandbox.attempt import Sitting
+from grader.notebook.planning import Lesson, Plan, make_plan
+from grader.sandbox import selftest
 from grader.sandbox.client import ServerError, WarmServer
-from grader.sandbox.holds import Hold
+from grader.sandbox.examination import Examination, Examined
 from grader.sandbox.limits import MEGABYTE, Limits
 from grader.sandbox.paths import readable
-from grader.sandbox.planning import Plan, libraries_for, make_plan
-from grader.sandbox.protocol import Order, Request
 from grader.submissions import Work
-from mrlib.tutor.judging import Verdict
+from mrlib.explain import describe
 from mrlib.tutor.table import Table
 
+__all__ = ["Examined", "Examiner"]
+
 Key = TypeVar("Key")
-LIGHT = ("asyncio", "concurrent.futures.thread", "mrlib.viz", "numpy.ma", "numpy.random")
+Desk = dict[bool, WarmServer]  # one worker's servers, by whether they load large libraries
+# What a server loads once, in place of each student's process, for code that seems to need it.
+LIBRARIES = {
+    "numpy.random": re.compile(r"numpy|pandas|matplotlib|vectorized"),
+    "numpy.ma": re.compile(r"numpy"),
+    "pandas": re.compile(r"pandas|to_frame|lecture_ratings|lecturers|foldoc|read_(links|ratings)"),
+    "matplotlib.pyplot": re.compile(r"matplotlib|plot_|\bshow\b"),
+    "networkx": re.compile(r"networkx"),
+    "mrlib.vectorized": re.compile(r"vectorized"),
+    "concurrent.futures.thread": re.compile(r"ThreadPool"),
+    "mrlib.viz": re.compile(r"\btrace\b"),
+}
+LIGHT = ("concurrent.futures.thread", "mrlib.viz", "numpy.ma", "numpy.random")
 CANNOT_CONFINE = (
     "This system can't confine students' code ({}), so none was run. Grade on a Linux machine or "
     "in a Linux container (kernel 5.13 or later, with Landlock and libseccomp); or on Gradescope, "
     "with `mrgrade gradescope`; or, if you trust every submission with your files, pass "
     "--no-sandbox."
 )
-
-
-class Examined(NamedTuple):
-    verdicts: list[Verdict]  # in the exercises' order
-    notes: list[str]  # for the student, on cells that failed, were stopped, or repeat a function
-    code: list[str]  # the cells that the student wrote or edited
-    cell_numbers: Sequence[int] = ()  # of those, as the notes count them
-    holds: Sequence[Hold] = ()  # at most one for an exercise
-    from_scorecard: Sequence[str] = ()  # exercises that count as they stood at `mr.check()`
-    passed_when_saved: Sequence[str] = ()  # and fail a public case here, and are not held
 
 
 class Examiner:
@@ -62,10 +69,11 @@ class Examiner:
         protected: Sequence[Path] = (),
         workers: int | None = None,
         user: int | None = None,
+        self_test: bool = True,
     ) -> None:
         self._assignment, self._limits, self._sandbox = assignment, limits, sandbox
         self._protected, self._user = [assignment.folder, *protected], user
-        self._workers = workers or _workers_that_fit(limits)
+        self._workers, self._self_test = workers or _workers_that_fit(limits), self_test
 
     @cached_property
     def tables(self) -> list[Table]:
@@ -74,6 +82,7 @@ class Examiner:
     def __enter__(self) -> "Examiner":
         if self._sandbox and sys.platform != "linux":
             raise GraderError(CANNOT_CONFINE.format("it is not Linux"))
+        self._require_room()
         self._setting = {
             "limits": asdict(self._limits),
             "grader": os.getpid(),
@@ -83,13 +92,13 @@ class Examiner:
         }
         with ExitStack() as stack:
             self._servers: list[WarmServer] = []
-            self._closing = False
-            self._idle: SimpleQueue[_Desk] = SimpleQueue()
+            self._closing, self._turn = False, Lock()
+            self._idle: SimpleQueue[Desk] = SimpleQueue()
             self._threads = ThreadPoolExecutor(self._workers)
             stack.callback(self._close)
             first = [self._new_server() for _ in range(self._workers)]  # they start as we work
             tasks = [table.task for table in self.tables]
-            self._preload = libraries_for(repr([(t.setup, t.rules, t.cases[:1]) for t in tasks]))
+            self._preload = _libraries_for(repr([(t.setup, t.rules, t.cases[:1]) for t in tasks]))
             for server in first:
                 server.learn(tasks)
                 self._idle.put({False: server})
@@ -100,17 +109,15 @@ class Examiner:
     def __exit__(self, *_: object) -> None:
         self._close()
 
-    def examine(
-        self, work: Iterable[tuple[Key, Work | list[str]]]
-    ) -> Iterator[tuple[Key, Examined]]:
-        """Take each key with its code cells, and yield the results as they come."""
+    def examine(self, works: Iterable[tuple[Key, Work]]) -> Iterator[tuple[Key, Examined]]:
+        """Yield each key with its result, as they come."""
         finished: SimpleQueue[Future[tuple[Key, Examined]]] = SimpleQueue()
-        under_way = 0
-        for key, sources in work:
-            plan = make_plan(
-                sources.cells if isinstance(sources, Work) else sources, self._assignment
-            )
-            self._threads.submit(self._examine, key, plan).add_done_callback(finished.put)
+        assignment, under_way = self._assignment, 0
+        lesson = Lesson(assignment.name, assignment.handout_cells, assignment.owners)
+        for key, work in works:
+            with self._stopping_at(work):
+                plan = make_plan(work.cells, lesson, [text for _, text in work.helpers])
+            self._threads.submit(self._examine, key, work, plan).add_done_callback(finished.put)
             under_way += 1
             while under_way > 3 * self._workers or not finished.empty():
                 under_way -= 1
@@ -118,22 +125,61 @@ class Examiner:
         for _ in range(under_way):
             yield finished.get().result()
 
-    def _examine(self, key: Key, plan: Plan) -> tuple[Key, Examined]:
-        desk = self._idle.get()
+    def examine_one(self, work: Work) -> Examined:
+        [(_, examined)] = self.examine([(None, work)])
+        return examined
+
+    def _examine(self, key: Key, work: Work, plan: Plan) -> tuple[Key, Examined]:
+        """If our code or the machine may have cost points, try again with the machine to itself."""
+        with self._desks(1) as desk, suppress(Exception):
+            examined, is_in_doubt = self._examine_at(desk, work, plan)
+            if not is_in_doubt:
+                return key, examined
+        with self._desks(self._workers) as desk, self._stopping_at(work):
+            self._require_room()
+            examined, _ = self._examine_at(desk, work, plan)
+            self._require_room()
+            return key, examined
+
+    def _examine_at(self, desk: Desk, work: Work, plan: Plan) -> tuple[Examined, bool]:
+        mentioned = {name for s in plan.steps if not s.is_idle for name in s.statement.mentions}
+        preload = self._preload + _libraries_for(" ".join(mentioned))
+        # A server that has loaded large libraries is slow to fork, so most code avoids it.
+        heavy = not set(preload) <= {*self._preload, *LIGHT}
+        if heavy not in desk:
+            desk[heavy] = self._new_server()
+            desk[heavy].learn([table.task for table in self.tables])
+        examination = Examination(work, plan, self.tables, self._limits)
+        return examination.run(partial(desk[heavy].run, work, preload)), examination.is_in_doubt()
+
+    @contextmanager
+    def _desks(self, count: int) -> Iterator[Desk]:
+        """Take so many from the other workers, to use the first."""
+        with self._turn:
+            desks = [self._idle.get() for _ in range(count)]
         try:
-            # A server that has loaded large libraries is slow to fork, so most code avoids it.
-            heavy = not set(plan.preload) <= {*self._preload, *LIGHT}
-            if heavy not in desk:
-                desk[heavy] = self._new_server()
-                desk[heavy].learn([table.task for table in self.tables])
-            plan = plan._replace(preload=self._preload + plan.preload)
-            sitting = Sitting(plan, self.tables, self._limits)
-            verdicts, numbers = sitting.run(desk[heavy]), [n + 1 for n in sorted(plan.own)]
-            return key, Examined(verdicts, sitting.notes(), plan.code, numbers[: len(plan.code)])
-        except ServerError as error:
-            raise GraderError(f"A process that runs students' code failed: {error}") from error
+            yield desks[0]
         finally:
-            self._idle.put(desk)
+            for desk in desks:
+                self._idle.put(desk)
+
+    @contextmanager
+    def _stopping_at(self, work: Work) -> Iterator[None]:
+        try:
+            yield
+        except GraderError:
+            raise
+        except Exception as error:
+            cause = " ".join(describe(error).split())
+            raise GraderError(f"The grader failed at {work.file}, and stopped: {cause}") from error
+
+    def _require_room(self) -> None:
+        folder, needed = tempfile.gettempdir(), self._limits.disk_room
+        if (free := shutil.disk_usage(folder).free) < needed:
+            raise GraderError(
+                f"{folder} has {free // MEGABYTE} MB free, and grading needs {needed // MEGABYTE} "
+                "MB there. Make room, or set TMPDIR to another folder."
+            )
 
     def _new_server(self) -> WarmServer:
         self._servers.append(server := WarmServer(self._setting, self._assignment.folder / "data"))
@@ -143,12 +189,16 @@ class Examiner:
 
     def _try_out(self, server: WarmServer) -> None:
         try:
-            ending, _ = server.run(Request({}, [compile("", "", "exec")], []), Order([60], 0, []))
-            if ending[:2] != ("exit", 1):
+            ending, _ = server.run(Work("", [], []), [], [], [], [])
+            if ending.reason != "exit":
                 raise ServerError("a trial process ended too soon")
         except ServerError as error:
             failed = CANNOT_CONFINE if self._sandbox else "Students' code can't be run: {}."
             raise GraderError(failed.format(error)) from error
+        if self._self_test:
+            if self._sandbox:  # separation by user guards files, and promises no more
+                selftest.probe_confinement(self.examine_one, network=not self._user)
+            selftest.try_the_solved_notebook(self.examine_one, self._assignment)
 
     def _close(self) -> None:
         self._closing = True
@@ -160,7 +210,8 @@ class Examiner:
             server.close()
 
 
-_Desk = dict[bool, WarmServer]  # one worker's servers, by whether they load large libraries
+def _libraries_for(text: str) -> list[str]:
+    return [library for library, sign in LIBRARIES.items() if sign.search(text)]
 
 
 def _workers_that_fit(limits: Limits) -> int:

@@ -1,5 +1,6 @@
 """Watch a student's processes from outside, where nothing that they do can turn the limits off."""
 
+import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
@@ -25,8 +26,8 @@ class Meter:
         self._seen: dict[int, Reading] = {}
         self._total = self._step_began = self._call_began = Reading(0.0, 0)
         self._started = 0
-        self.position = (0, 0)
-        self.crowded = False
+        self.position = (0, 0, 0)
+        self.crowded = self.starved = False
         self.exceeded = ""
 
     def may_start(self) -> bool:
@@ -49,10 +50,14 @@ class Meter:
         if position != self.position:
             self._call_began, self.position = self._total, position
         self._count(processes)
+        self.starved |= self.is_disk_low()
         self.exceeded = self.exceeded or self._overrun(processes)
 
+    def is_disk_low(self) -> bool:
+        return shutil.disk_usage(self._folder.path).free < self._limits.disk_room
+
     def _overrun(self, processes: list[psutil.Process]) -> str:
-        limits, allowances, (step, call) = self._limits, self._order.allowances, self.position
+        limits, allowances, (step, call, _) = self._limits, self._order.allowances, self.position
         room = limits.memory_mb * MEGABYTE * (2 if step > len(allowances) else 1)
         if _is_over(processes, psutil.Process().memory_info().rss + room):
             return "memory"
@@ -103,7 +108,7 @@ def _idleness(processes: list[psutil.Process]) -> float:
 
 
 def _written(process: psutil.Process) -> int:
-    with suppress(psutil.AccessDenied, AttributeError):  # only Linux counts this
+    with suppress(psutil.AccessDenied, AttributeError, ValueError):  # only Linux counts this
         return process.io_counters().write_chars
     return 0
 

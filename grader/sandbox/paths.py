@@ -1,5 +1,6 @@
 """What students' code may read: Python and its libraries, less any solutions among them."""
 
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -19,14 +20,18 @@ KIT, GRADER = (Path(package.__path__[0]).resolve() for package in (mrlib, grader
 
 def import_path() -> list[str]:
     """Where Python and installed libraries are; not the current folder, nor a checkout."""
-    standard = Path(sys.base_prefix, sys.platlibdir), Path(sys.base_prefix, "DLLs")
+    standard = [
+        Path(os.__file__).parent,
+        *(Path(sys.base_prefix, d) for d in ("DLLs", sys.platlibdir)),
+    ]
+    standard = [folder.resolve() for folder in standard]  # Homebrew's prefix is a link
     return [
         entry
         for entry in sys.path
         if (path := Path(entry)).is_absolute()
         and (
             path.name.endswith("-packages")
-            or any(map(path.is_relative_to, standard))
+            or any(map(path.resolve().is_relative_to, standard))
             or (path / "psutil").is_dir()  # as after `pip install --target`
         )
     ]

@@ -7,12 +7,11 @@ the position, so nothing of one submission is in its memory when it forks for th
 
 import struct
 from pathlib import Path
-from types import CodeType
 from typing import NamedTuple
 
-POSITION = struct.Struct("<II")  # heads the replies: the step and the call under way, both from 1
-OUT_OF_MEMORY, TOO_MUCH = 86, 87  # exit statuses
-REPLY_LIMIT = 4_000_000  # bytes for one exercise
+# Heads the replies: the step and the call under way, both from 1, and the imports begun so far.
+POSITION = struct.Struct("<III")
+OUT_OF_MEMORY, TOO_MUCH, OUR_FAULT, DISK_FULL = 86, 87, 88, 89  # exit statuses
 
 
 class Folder:
@@ -23,18 +22,28 @@ class Folder:
         self.scratch = self.path / "scratch"
         self.data = self.path / "data"  # the files that come with the assignment's notebook
         self.imports = self.path / "imports"  # leads to mrlib, and not to what lies beside it
+        self.profile = self.path / "ipython"
 
-    def position(self) -> tuple[int, int]:
+    def position(self) -> tuple[int, int, int]:
         with self.replies.open("rb", buffering=0) as replies:
             return POSITION.unpack(replies.read(POSITION.size).ljust(POSITION.size, b"\0"))
 
 
-class Request(NamedTuple):
-    """Its steps are the statements, then the exercises."""
+class Input(NamedTuple):
+    """A cell, as it is given to the shell."""
 
-    sources: dict[str, str]  # by file name, for tracebacks
-    statements: list[CodeType]
+    number: int  # that Run All shows beside it
+    source: str
+    python: str  # empty if the shell is to translate it
+    steps: dict[int, int]  # for each statement that is to run, by its place in the cell
+
+
+class Request(NamedTuple):
+    """Its steps are the cells' statements, then the exercises."""
+
+    cells: list[Input]
     exercises: list[tuple[int, int]]  # a task's index, and the call at which to give up, or 0
+    folders: list[str]  # of the graded files, within the scratch folder; the first is current
 
 
 class Order(NamedTuple):
@@ -52,3 +61,11 @@ class Ending(NamedTuple):
     step: int
     call: int
     crowded: bool = False  # by threads or processes that the cells started
+    starved: bool = False  # the disk was nearly full, or something other than we killed it
+
+
+class Obstacle(NamedTuple):
+    """What an error says was not to be had."""
+
+    kind: str
+    subject: str

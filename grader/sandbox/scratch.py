@@ -1,10 +1,28 @@
-"""Remove what students' code has left in a folder."""
+"""Put a student's files into a folder, and remove what their code has left there."""
 
+import errno
 import os
 import shutil
 import subprocess
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+
+BAD_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EEXIST, errno.EINVAL, errno.EILSEQ)
+
+
+def put(root: Path, name: str, make: Callable[[Path], object]) -> None:
+    """Have `make` create a file, unless its name is taken, or is one that this system refuses."""
+    path = Path(os.path.normpath(f"{root}/{name}"))
+    try:
+        if path.is_relative_to(root) and not os.path.lexists(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            make(path)
+    except OSError as error:
+        if error.errno not in BAD_NAME:
+            raise
+    except (RecursionError, UnicodeError):
+        pass
 
 
 def empty(folder: Path) -> bool:

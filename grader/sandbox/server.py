@@ -20,13 +20,12 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import psutil
 
-from grader.sandbox import scratch, standins
-from grader.sandbox.limits import Limits
+from grader.sandbox import protocol, scratch, surroundings
+from grader.sandbox.limits import Limits, keep_to
 from grader.sandbox.meter import TICK, Meter, descendants
-from grader.sandbox.protocol import OUT_OF_MEMORY, TOO_MUCH, Ending, Folder, Order
-from grader.sandbox.resources import set_limits
+from grader.sandbox.protocol import Ending, Folder, Order
 from grader.sandbox.student import Student
-from mrlib.tutor.running import rehearse
+from mrlib.tutor.running import compiled
 from mrlib.tutor.table import Task
 
 if TYPE_CHECKING:
@@ -34,10 +33,16 @@ if TYPE_CHECKING:
 
 PARENT_DEATH_SIGNAL, CHILD_SUBREAPER = 1, 36
 ALWAYS_LOADED = (
-    *("array", "heapq", "statistics", "string"),
+    *("array", "heapq", "statistics", "string", "bdb", "asyncio"),
     *("mrlib.datasets", "mrlib.tracing", "mrlib.tutor.practice"),
 )
-STATUSES = {OUT_OF_MEMORY: "memory", TOO_MUCH: "too-much"}
+STATUSES = {
+    protocol.OUT_OF_MEMORY: "memory",
+    protocol.TOO_MUCH: "too-much",
+    protocol.OUR_FAULT: "fault",
+    protocol.DISK_FULL: "output",
+}
+KILLED = (-9, 256 - 9)  # as by the kernel, when memory runs out
 _prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else lambda *_: 0
 
 
@@ -54,13 +59,17 @@ class Server:
             whole, listed = setting["readable"]
             self._confinement = confinement.Confinement(folder, whole, listed, setting["user"])
         _prctl(CHILD_SUBREAPER, 1, 0, 0, 0)  # orphans become ours, so none is lost from sight
-        standins.install()
+        self._shell = surroundings.prepare(folder.profile)
         for module in ALWAYS_LOADED:
             _preload(module)
 
     def learn(self, tasks: list[Any]) -> None:
         self._tasks = list(map(Task.from_json, tasks))
-        rehearse(self._tasks)
+        for task in self._tasks:  # once, and not in each student's process
+            compiled(task.setup, "exec")
+            for case in task.cases:
+                for source in (task.rules[case.rule].call, *case.inputs.values()):
+                    compiled(source)
         (self._folder.path / "tasks").write_text(
             json.dumps([self._setting["limits"], tasks]), encoding="ascii"
         )
@@ -77,7 +86,9 @@ class Server:
         reason = STATUSES.get(status, "exit" if 0 <= status < 192 else "crash")
         if not meter.exceeded:
             meter.position = self._folder.position()
-        return Ending(meter.exceeded or reason, *meter.position, meter.crowded)
+        starved = status == protocol.DISK_FULL or (status in KILLED and not meter.exceeded)
+        starved |= meter.starved or meter.is_disk_low()
+        return Ending(meter.exceeded or reason, *meter.position[:2], meter.crowded, starved)
 
     def _fork(self, meter: Meter) -> int:
         lifeline, far_end = socket.socketpair()
@@ -105,8 +116,8 @@ class Server:
                     os.close(descriptor)
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)
                 _prctl(PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
-                student = Student(self._folder, self._tasks, self._limits)
-                set_limits(self._limits, is_own_user=bool(self._setting["user"]))
+                student = Student(self._folder, self._shell, self._tasks, self._limits)
+                keep_to(self._limits, is_own_user=bool(self._setting["user"]))
                 listener = self._confinement.enter() if self._confinement else None
             except Exception as error:
                 lifeline.send(str(error).encode())
@@ -160,8 +171,6 @@ class Server:
 def _preload(module: str) -> None:
     with suppress(Exception):
         import_module(module)
-        if module == "chardet":  # most of it loads when the first file is read
-            import_module("mrlib.datasets").sonnet()
 
 
 def _end(child: int, strays: bool) -> int:

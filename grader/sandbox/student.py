@@ -1,163 +1,194 @@
-"""The student's process: run the statements, then each exercise on what they made."""
+"""The student's process: run the cells in the shell, then each exercise on what they made."""
 
 import _thread
+import errno
 import gc
 import json
-import linecache
 import marshal
 import mmap
 import os
 import random
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
-from inspect import CO_COROUTINE
+from functools import partial
 from json import dumps
 from os import _exit, getpid, write
-from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
-from grader.sandbox import standins
-from grader.sandbox.limits import Limits
+from grader.notebook.shell import Shell
+from grader.sandbox import surroundings
+from grader.sandbox.limits import REPLY_LIMIT, Limits, keep_to, peak_megabytes
+from grader.sandbox.obstacles import obstacle_in
 from grader.sandbox.protocol import (
+    DISK_FULL,
+    OUR_FAULT,
     OUT_OF_MEMORY,
     POSITION,
-    REPLY_LIMIT,
     TOO_MUCH,
     Folder,
+    Input,
+    Obstacle,
     Request,
 )
-from grader.sandbox.purity import leave_no_trace
-from grader.sandbox.resources import peak_megabytes, set_limits
 from mrlib.errors import JobError
 from mrlib.explain import describe, own_line
-from mrlib.tutor.running import announcing, run_exercise
+from mrlib.tutor.running import run_exercise
 from mrlib.tutor.stopping import Stopped
 from mrlib.tutor.table import Task
 
-ERRORS_TOLD = 50
+ERRORS_TOLD = 500
 DONE = 2**32 - 1  # in place of a call: the exercise replied, and left nothing running
 
 
 class Student:
     """Opens its files while it still can. Whoever made it confines the process before `run`."""
 
-    def __init__(self, folder: Folder, tasks: list[Task], limits: Limits) -> None:
-        self._folder, self._tasks, self._limits = folder, tasks, limits
-        self._request = Request(*marshal.loads(folder.request.read_bytes()))
+    def __init__(self, folder: Folder, shell: Shell, tasks: list[Task], limits: Limits) -> None:
+        self._folder, self._shell, self._tasks, self._limits = folder, shell, tasks, limits
+        cells, *others = marshal.loads(folder.request.read_bytes())
+        self._request = Request([Input(*cell) for cell in cells], *others)
         self._replies = os.open(folder.replies, os.O_RDWR | os.O_APPEND)
         self._position = mmap.mmap(self._replies, POSITION.size)
-        self._step = self._call = self._give_up_at = self._errors = 0
+        self._step = self._call = self._imports = self._give_up_at = 0
+        self._failed: set[int] = set()  # steps
+        self._obstacles: list[tuple[int, Obstacle]] = []  # each with its call
         self._pid = getpid()
-        self._main = ModuleType("__main__")
         self._memory_limit = peak_megabytes() + limits.memory_mb
 
     def run(self) -> NoReturn:
-        self._settle_in()
-        for code in self._request.statements:
-            self._step += 1
-            self._run_statement(code)
-        self._memory_limit += self._limits.memory_mb
-        if not self._request.exercises:
-            _exit(0)
-        *others, last = self._request.exercises
-        for index, give_up_at in others:
-            self._begin_exercise(give_up_at)
-            functions = map(vars(self._main).get, self._tasks[index].functions)
-            if leave_no_trace(functions, vars(self._main)):
-                self._run_exercise(index)
-            elif not self._run_in_a_copy(index):
-                _exit(0)  # the grader starts afresh for the exercises that are left
-        self._begin_exercise(last[1])
-        self._run_exercise(last[0])
+        try:
+            self._settle_in()
+            for cell in self._request.cells:
+                self._run_cell(cell)
+            self._run_exercises()
+        except MemoryError:
+            _exit(OUT_OF_MEMORY)
+        except BaseException:  # the student's errors are all caught before they get here
+            _exit(OUR_FAULT)
         _exit(0)
 
     def _settle_in(self) -> None:
-        os.chdir(scratch := str(self._folder.scratch))
+        scratch = str(self._folder.scratch)
+        folders = [str(self._folder.scratch / folder) for folder in self._request.folders]
+        os.chdir(folders[0])
         os.environ.update(HOME=scratch, TMPDIR=scratch)
-        tempfile.tempdir = scratch
-        sys.path.insert(0, scratch)
-        sys.argv, sys.modules["__main__"] = ["submission.py"], self._main
-        self._main.__file__ = os.sep.join([scratch, "submission.py"])  # noqa: PTH118
-        for filename, text in self._request.sources.items():
-            linecache.cache[filename] = (len(text), None, [f"{x}\n" for x in text.split("\n")], "")
-            if "colab" in text:
-                standins.install_colab()
+        tempfile.tempdir, sys.dont_write_bytecode = scratch, True
+        # As in Jupyter, the current folder comes after the standard library, and before the rest.
+        libraries = (n for n, entry in enumerate(sys.path) if entry.endswith("-packages"))
+        first = next(libraries, len(sys.path))
+        sys.path[first:first] = ["", *folders]
+        sys.argv = ["submission.py"]
+        self._shell.user_ns["__file__"] = os.sep.join([folders[0], sys.argv[0]])  # noqa: PTH118
+        self._shell.on_error = self._tell_of
+        surroundings.pretend_colab()
         gc.set_threshold(20_000)
         _seed()
 
-    def _run_statement(self, code: CodeType) -> None:
+    def _run_cell(self, cell: Input) -> None:
+        self._step = min(cell.steps.values())
         self._mark()
-        try:
-            result = eval(code, vars(self._main))
-            if code.co_flags & CO_COROUTINE:
-                _finish(result)
-        except BaseException as error:
-            self._take_stock()
-            self._tell_of(error)
+        self._shell.run_statements(
+            cell.source, cell.python, cell.number, partial(self._next_statement, cell)
+        )
+        self._end_statement()
+        self._step = max(cell.steps.values())
+
+    def _next_statement(self, cell: Input, number: int) -> bool:
+        self._end_statement()
+        self._step = cell.steps.get(number, self._step)
+        self._mark()
+        return number in cell.steps
+
+    def _end_statement(self) -> None:
         self._take_stock()
-        write(self._replies, b"")  # fails here, and not later, if the statement has closed it
+        self._write(b"")  # fails here, and not later, if the statement has closed the file
 
     def _tell_of(self, error: BaseException) -> None:
+        self._take_stock()
         if isinstance(error, MemoryError):  # what it filled may still be held, so start afresh
             _exit(OUT_OF_MEMORY)
-        self._errors += 1
-        if getattr(error, "mistake", "") == "not-started" or self._errors > ERRORS_TOLD:
+        if self._step in self._failed or len(self._failed) > ERRORS_TOLD:
             return
-        message = type(error).__name__
+        self._failed.add(self._step)
+        message, obstacle = type(error).__name__, None
         with suppress(Exception):
-            error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+            obstacle = obstacle_in(error)
             told = isinstance(error, JobError)
             message = str(error)[:2000] if told else f"{describe(error)}\n{own_line(error)}"
-        self._reply(message)
+        self._reply(["" if getattr(error, "mistake", "") == "not-started" else message, obstacle])
 
-    def _begin_exercise(self, give_up_at: int) -> None:
-        self._step, self._call, self._give_up_at = self._step + 1, 0, give_up_at
-        self._mark()
+    def _run_exercises(self) -> None:
+        self._memory_limit += self._limits.memory_mb
+        self._shell.on_error = _raise  # from a magic inside an answer
+        sys.meta_path.insert(0, self)
+        exercises, files = self._request.exercises, self._files()
+        for number, (index, give_up_at) in enumerate(exercises, 1):
+            self._step, self._call, self._give_up_at = self._step + 1, 0, give_up_at
+            self._mark()
+            # Threads don't survive a fork. The grader starts afresh for any exercises left.
+            if number == len(exercises) or not (hasattr(os, "fork") and _is_alone()):
+                return self._run_exercise(index)
+            if not self._run_in_a_copy(index) or self._files() != files:
+                return
 
     def _run_in_a_copy(self, index: int) -> bool:
-        """Whether this process is still as the cells left it."""
-        if not (hasattr(os, "fork") and _is_alone()):  # threads don't survive a fork
-            self._run_exercise(index)
-            return False
-        files = self._files()
+        """Whether it left nothing running."""
         if not os.fork():
             self._pid = getpid()
             self._run_exercise(index)
             self._call = DONE if _is_alone() else 0
             self._mark()
             _exit(0)
-        if status := os.waitstatus_to_exitcode(os.wait()[1]):
+        status = os.waitstatus_to_exitcode(os.wait()[1])
+        if status:
             _exit(status % 256)
-        return POSITION.unpack_from(self._position)[1] == DONE and self._files() == files
+        return POSITION.unpack_from(self._position)[1] == DONE
 
     def _run_exercise(self, index: int) -> None:
-        try:
-            _seed()
-            guard = announcing(self._next_call)
-            results = run_exercise(self._tasks[index], vars(self._main), guard)
-            self._take_stock()
-            self._reply(results)
-        except MemoryError:
-            _exit(OUT_OF_MEMORY)
-        except BaseException:
-            _exit(1)
+        _seed()
+        results = run_exercise(self._tasks[index], self._shell.user_ns, self._guard)
+        self._take_stock()
+        self._reply([results, self._obstacles])
 
-    def _next_call(self) -> None:
+    def _guard(self, run: Callable[[], Any]) -> Any:
         self._take_stock()
         self._call += 1
         self._mark()
         if 0 < self._give_up_at <= self._call:
             raise Stopped
+        try:
+            return run()
+        except Exception as error:
+            with suppress(Exception):
+                if obstacle := obstacle_in(error):
+                    self._obstacles.append((self._call, obstacle))
+            raise
+
+    # A message quotes the last line that is not the kit's, which must never be this one.
+    _guard.__code__ = _guard.__code__.replace(co_filename="<mrlib guard>")
+
+    def find_spec(self, *_: Any) -> None:
+        """Hears of each import. As in `mr.check`, loading a library is not a case's time."""
+        self._imports += 1
+        self._mark()
 
     def _mark(self) -> None:
-        POSITION.pack_into(self._position, 0, self._step, self._call)
+        POSITION.pack_into(self._position, 0, self._step, self._call, self._imports)
 
     def _reply(self, content: Any) -> None:
         line = f"{dumps([self._step, content], check_circular=False)}\n".encode()
         if len(line) > REPLY_LIMIT:
             _exit(TOO_MUCH)
-        write(self._replies, line)
+        self._write(line)
+
+    def _write(self, data: bytes) -> None:
+        try:
+            if write(self._replies, data) < len(data):
+                _exit(DISK_FULL)
+        except OSError as error:
+            _exit(DISK_FULL if error.errno in (errno.ENOSPC, errno.EDQUOT) else 1)
 
     def _take_stock(self) -> None:
         if getpid() != self._pid:  # the student's own `fork` must not give two of us
@@ -165,11 +196,21 @@ class Student:
         if peak_megabytes() > self._memory_limit:
             _exit(OUT_OF_MEMORY)
 
-    def _files(self) -> list[tuple[str, int]]:
+    def _files(self) -> list[tuple[str, int, int]]:
         """So as to notice an exercise that changes what the next would find."""
-        with suppress(OSError), os.scandir(self._folder.scratch) as entries:
-            return [(entry.name, entry.stat().st_mtime_ns) for entry in entries]
-        return []
+        found, folders = [], [str(self._folder.scratch)]
+        for folder in folders:
+            with suppress(OSError), os.scandir(folder) as entries:
+                for entry in entries:
+                    facts = entry.stat(follow_symlinks=False)
+                    found.append((entry.path, facts.st_size, facts.st_ctime_ns))
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+        return found
+
+
+def _raise(error: BaseException) -> NoReturn:
+    raise error
 
 
 def _is_alone() -> bool:
@@ -177,12 +218,6 @@ def _is_alone() -> bool:
         os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
         return False
     return not _thread._count()
-
-
-def _finish(coroutine: Any) -> None:
-    import asyncio
-
-    asyncio.run(coroutine)
 
 
 def _seed() -> None:
@@ -195,6 +230,6 @@ def spawned() -> None:
     """The whole of a student's process, where there is no fork."""
     folder = Folder(sys.argv[1])
     limits, tasks = json.loads((folder.path / "tasks").read_bytes())
-    standins.install()
-    set_limits(limits := Limits(**limits), is_own_user=False)
-    Student(folder, list(map(Task.from_json, tasks)), limits).run()
+    shell = surroundings.prepare(folder.profile)
+    keep_to(limits := Limits(**limits), is_own_user=False)
+    Student(folder, shell, list(map(Task.from_json, tasks)), limits).run()

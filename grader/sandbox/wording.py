@@ -1,13 +1,17 @@
 """What students are told of code that had to be stopped."""
 
+from grader.notebook.selection import Step
 from grader.sandbox.limits import Limits
 
 ADVICE = {
     "EOFError": "Nobody is there to type an answer to `input`.",
     "SystemExit": "The grader went on after this `exit`.",
     "PermissionError": "Code being graded can't use the network, or files outside its folder.",
-    "FileNotFoundError": "Your other files are not there while your code is graded.",
+    "FileNotFoundError": "Only the files that you handed in are there while your code is graded.",
 }
+IN_MARKDOWN = (
+    "`{}` is in a Markdown or raw cell, so Python never ran it. Make that cell a code cell again."
+)
 
 
 def accident(reason: str, limits: Limits) -> tuple[str, str]:
@@ -22,7 +26,15 @@ def accident(reason: str, limits: Limits) -> tuple[str, str]:
             f"started over {limits.processes} processes or threads",
         ),
         "exit": ("exits", "made Python exit, as `os._exit` does"),
+        "fault": ("", "could not be run to its end, because the grader's own code failed"),
     }.get(reason, ("crashes", "crashed Python itself, as a segmentation fault does"))
+
+
+def dropped(step: Step, cell: str, reason: str, limits: Limits) -> str:
+    what, number = accident(reason, limits)[1], step.statement.line
+    line = cell.split("\n")[number - 1].strip()[:200]
+    note = f"A statement in code cell {step.cell + 1} {what}. The rest ran without it."
+    return f"{note}\n    line {number}:  {line}"
 
 
 def failure(cell: int, message: str) -> str:

@@ -1,47 +1,60 @@
-"""Make a script that a student's notebook imports part of that notebook."""
+"""Which of a student's other files a notebook or a script imports or runs."""
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
-from grader.submissions.code import Source, check_length
+from grader.submissions.code import Source, check_length, without_number
 
-MAX_MODULES = 50
-IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+(\w+)[ \t]+import|import[ \t]+([\w, ]+))", re.MULTILINE)
-CELL = """\
-# {name}.py, which was handed in too.
-__import__("sys").modules["{name}"] = __import__("types").ModuleType("{name}")
-exec('''
-{source}
-''', vars(__import__("{name}")))"""
+MAX_HELPERS = 50
+LOADS = re.compile(
+    r"^[ \t]*(?:from[ \t][\w. \t]+import\b.*|import[ \t].*|%run[ \t].*"
+    r"|[^#\n]{0,80}(?:\bexec\(|run_path\(|import_module\(|_magic\('run').*)",
+    re.MULTILINE,
+)
+NAME = re.compile(r"(?<![\w-])(?<!as )[\w-]+(?:\.ipynb)?")
 
 
-def with_own_modules(sources: list[Source]) -> list[Source]:
-    """Each source, after a cell for each script beside it that it imports. Those are left out."""
-    scripts = {source.name: source for source in sources if source.name.endswith(".py")}
-    if not scripts or len(sources) == 1:
+def with_helpers(sources: list[Source]) -> list[Source]:
+    """Each source with its helpers, which are left out of the list."""
+    if len(sources) == 1:
         return sources
-    used: set[str] = set()
+    by_name = defaultdict(list)
+    for source in sources:
+        by_name[_loaded_as(source.path)].append(source)
+    for source in sources:
+        by_name.setdefault(_loaded_as(without_number(source.path)), [source])
+    loads = {source.name: _names_loaded(source) for source in sources}
     whole, length = [], 0
     for source in sources:
-        modules = list(_imported(source, scripts, {source.name}))
-        whole.append(source._replace(cells=[*map(_as_cell, modules), *source.cells]))
-        used.update(module.name for module in modules)
-        length += sum(map(len, whole[-1].cells))
+        helpers = list(_helpers(source, by_name, loads))
+        whole.append(source._replace(helpers=[(h.name, "\n".join(h.cells)) for h in helpers]))
+        length += sum(map(len, whole[-1].code))
         check_length(length)
+    used = {name for source in whole for name, _ in source.helpers}
     return [source for source in whole if source.name not in used] or whole
 
 
-def _imported(source: Source, scripts: dict[str, Source], seen: set[str]) -> Iterator[Source]:
-    imports = ",".join(a or b for cell in source.cells for a, b in IMPORT.findall(cell))
-    for name in re.findall(r"(?:^|,) *(\w+)", imports):
-        path = posixpath.join(posixpath.dirname(source.name), f"{name}.py")
-        if path in scripts and path not in seen and len(seen) <= MAX_MODULES:
-            seen.add(path)
-            yield from _imported(scripts[path], scripts, seen)
-            yield scripts[path]
+def _loaded_as(path: str) -> str:
+    return posixpath.basename(path.removesuffix("/__init__.py")).removesuffix(".py")
 
 
-def _as_cell(module: Source) -> str:
-    quoted = module.cells[0].strip("\n").replace("\\", "\\\\").replace("'''", r"\'\'\'")
-    return CELL.format(name=posixpath.basename(module.name).removesuffix(".py"), source=quoted)
+def _names_loaded(source: Source) -> list[str]:
+    lines = (line.partition("#")[0] for cell in source.cells for line in LOADS.findall(cell))
+    return list(dict.fromkeys(name for line in lines for name in NAME.findall(line)))
+
+
+def _helpers(
+    source: Source, by_name: dict[str, list[Source]], loads: dict[str, list[str]]
+) -> Iterator[Source]:
+    """Of several with one name, those in the source's own folder."""
+    reached, folder = {source.name: source}, posixpath.join(posixpath.dirname(source.path), "")
+    names = list(loads[source.name])
+    for name in names:
+        found = by_name.get(name, [])[:MAX_HELPERS]
+        for helper in [each for each in found if each.path.startswith(folder)] or found:
+            if helper.name not in reached and len(reached) <= MAX_HELPERS:
+                reached[helper.name] = helper
+                names += loads[helper.name]
+                yield helper

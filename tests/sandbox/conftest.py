@@ -6,6 +6,7 @@ from support import require
 from grader.assignment import find_assignment
 from grader.sandbox.examiner import Examiner
 from grader.sandbox.limits import Limits
+from grader.submissions import Work
 
 TIGHT = Limits(
     cell_seconds=3, scratch_seconds=0.3, case_seconds=0.3, memory_mb=100, output_mb=5, processes=12
@@ -27,7 +28,7 @@ def examiner(assignment):
 @pytest.fixture(scope="session")
 def examine(examiner):
     def examine(cells):
-        [(_, examined)] = examiner.examine([(None, cells)])
+        examined = examiner.examine_one(Work("", cells, []))
         return examined
 
     return examine
@@ -35,7 +36,8 @@ def examine(examiner):
 
 @pytest.fixture(scope="session")
 def solved(assignment):
-    return assignment.solved_cells
+    """Without the scorecard, so that a cell which is added after these counts."""
+    return [cell for cell in assignment.solved_cells if cell != "mr.check()"]
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from grader.sandbox.examiner import Examiner
 from grader.sandbox.limits import Limits
+from grader.submissions import Work
 
 SLEEPERS = """
 for _ in range(30):
@@ -197,7 +198,7 @@ for descriptor in range(3, 20):
 
 def test_work_is_taken_as_it_is_needed(examiner, solved):
     taken = []
-    results = examiner.examine((taken.append(n) or n, solved) for n in range(30))
+    results = examiner.examine((taken.append(n) or n, Work("", solved, [])) for n in range(30))
     first = next(results)
     assert len(taken) < 10
     assert sorted(key for key, _ in [first, *results]) == list(range(30))
@@ -209,7 +210,7 @@ def test_without_the_sandbox(assignment, solved, lost, monkeypatch, fork):
         monkeypatch.delattr(os, "fork", raising=False)
     cells = [*solved, IMPORTS, "os._exit(1)", as_answer("while True: pass")]
     with Examiner(assignment, Limits(case_seconds=0.3), sandbox=False, workers=1) as examiner:
-        [(_, examined)] = examiner.examine([(None, cells)])
+        examined = examiner.examine_one(Work("", cells, []))
     assert lost(examined) == ["search_order"]
     assert examined.verdicts[1].mistake == "endless"
     assert "made Python exit" in " ".join(examined.notes)

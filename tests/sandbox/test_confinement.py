@@ -15,6 +15,7 @@ from support import require
 
 from grader.assignment import Assignment
 from grader.sandbox.examiner import Examiner
+from grader.submissions import Work
 
 
 @pytest.fixture
@@ -113,7 +114,7 @@ def test_an_own_assignment_among_the_libraries(examiner, assignment, tmp_path, m
         "open('data/given.txt', 'w')",
     ]
     with Examiner(Assignment(folder), protected=[libraries / "class"], workers=1) as own:
-        [(_, examined)] = own.examine([(None, cells)])
+        examined = own.examine_one(Work("", cells, []))
     refused = [f"Code cell {n} raised an error. PermissionError" for n in range(4, 9)]
     assert [note.partition(":")[0] for note in examined.notes] == refused
 
@@ -157,8 +158,9 @@ GRADER = """
 from grader.assignment import find_assignment
 from grader.sandbox.examiner import Examiner
 from grader.sandbox.limits import Limits
+from grader.submissions import Work
 with Examiner(find_assignment("04_sonnet_search"), Limits(scratch_seconds=20), workers=1) as e:
-    list(e.examine([(1, ["import subprocess; subprocess.run(['sleep', '20'])"])]))
+    e.examine_one(Work("", ["import subprocess; subprocess.run(['sleep', '20'])"], []))
 """
 
 

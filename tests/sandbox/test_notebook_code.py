@@ -8,6 +8,7 @@ from grader.assignment import assignments
 from grader.notebook.selection import Notebook, cells_to_run
 from grader.samples import code_cells
 from grader.sandbox.examiner import Examiner
+from grader.submissions import Work
 
 ANSWER = "def search_compare(a, b):\n    return len(a) <= len(b)\n"
 USING = "def search_compare(a, b):\n    return size(a) <= size(b)\n"
@@ -25,7 +26,7 @@ def others(solved):
         ["pip install mrlib", "len?", "files = !ls\n!echo a \\\n  b\n" + ANSWER],
         ["if True:\n    !pip install mrlib\n    %cd /content\n" + ANSWER],
         ["%%time\n" + ANSWER],
-        ["# Timed.\n%%capture out\n%%time\n" + ANSWER],
+        ["%%capture out\n%%time\n" + ANSWER],
         [ANSWER, "%%bash\nsearch_compare=1", "%%timeit\nsearch_compare = None"],
         ["%time size = len", USING],
         ["size = %time len", USING],
@@ -61,7 +62,7 @@ def others(solved):
     ids=lambda cells: cells[0][:30],
 )
 def test_what_jupyter_runs_is_run_without_complaint(others, lost, relaxed, cells):
-    [(_, examined)] = relaxed.examine([(None, [*others, *cells])])
+    examined = relaxed.examine_one(Work("", [*others, *cells], []))
     assert (lost(examined), examined.notes) == ([], [])
     assert examined.code[-len(cells) :] == cells
 
@@ -141,7 +142,7 @@ def test_any_text_can_be_planned(pieces):
 def test_each_lesson_gives_full_marks_solved_and_none_untouched(examiner, lesson):
     work = {"solved": code_cells(lesson, {}), "untouched": lesson.handout_cells}
     with Examiner(lesson, workers=1) as examiner:
-        results = dict(examiner.examine(work.items()))
+        results = dict(examiner.examine((k, Work("", cells, [])) for k, cells in work.items()))
     assert {verdict.status for verdict in results["solved"].verdicts} == {"passed"}
     assert sum(verdict.points for verdict in results["untouched"].verdicts) == 0
     assert results["solved"].notes == results["untouched"].notes == []

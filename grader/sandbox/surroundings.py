@@ -1,0 +1,68 @@
+"""What a notebook finds around it in the grader, where that differs from a student's computer."""
+
+import builtins
+import multiprocessing.context
+import multiprocessing.pool
+import os
+import sys
+import threading
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import mrlib
+from grader.notebook.shell import Shell
+
+CORES = 2  # as the code is told, so that a pool's default size is within the limits anywhere
+
+
+class Anything(ModuleType):
+    """Has every attribute, and does nothing when it is called."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self
+
+    def __call__(self, *_: Any, **__: Any) -> Any:
+        return self
+
+
+class _ThreadLocks(multiprocessing.context.SpawnContext):
+    """`ThreadPool` takes locks that are meant for processes, and live in /dev/shm."""
+
+    def Lock(self) -> Any:
+        return threading.Lock()
+
+
+def _start_thread_pool(
+    self: Any, processes: int | None = None, initializer: Any = None, initargs: Any = ()
+) -> None:
+    multiprocessing.pool.Pool.__init__(self, processes, initializer, initargs, None, _ThreadLocks())
+
+
+def prepare(profile: Path) -> Shell:
+    """Make this process a notebook's kernel."""
+    shell = Shell.instance(ipython_dir=str(profile))
+    sys.modules["__main__"] = shell.user_module
+    vars(builtins)["get_ipython"] = shell.get_ipython
+    # Grading is the check. Running it in the cells too would only repeat each accident there.
+    vars(mrlib)["check"] = Anything("check")
+    vars(os).update((name, lambda: CORES) for name in dir(os) if name.endswith("cpu_count"))
+    multiprocessing.pool.ThreadPool.__init__ = _start_thread_pool  # type: ignore[method-assign]
+    return shell
+
+
+def pretend_colab() -> None:
+    for name in (
+        "",
+        ".auth",
+        ".data_table",
+        ".drive",
+        ".files",
+        ".output",
+        ".patches",
+        ".userdata",
+    ):
+        sys.modules[f"google.colab{name}"] = Anything(name)
+    vars(sys.modules.setdefault("google", ModuleType("google")))["colab"] = Anything("colab")
