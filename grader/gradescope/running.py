@@ -75,6 +75,9 @@ def _results(
 
     # What is shown at once comes from a run of its own, which never held a hidden case to print.
     public, full = examine(public_tables(assignment)), examine(grading_tables(assignment))
+    for hold in full.holds:
+        if hold.is_our_fault:
+            raise GraderError(hold.cause)
     return _report(work, public, full, scheme)
 
 

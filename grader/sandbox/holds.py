@@ -51,6 +51,7 @@ class Hold(NamedTuple):
     exercise: str
     cause: str  # a sentence, the same for all who met this obstacle
     remedy: str  # what the instructor can do about it
+    is_our_fault: bool = False
 
 
 def hold_for(exercise: str, obstacles: Iterable[Obstacle], passed_when_saved: bool) -> Hold | None:
@@ -64,7 +65,7 @@ def hold_for(exercise: str, obstacles: Iterable[Obstacle], passed_when_saved: bo
         if kind == "refusal":
             subject = f"`{subject}`" if subject else "a service of the system"
         if kind in WORDS:
-            return Hold(exercise, WORDS[kind][0].format(subject), WORDS[kind][1])
+            return Hold(exercise, WORDS[kind][0].format(subject), WORDS[kind][1], kind == "fault")
     return None
 
 

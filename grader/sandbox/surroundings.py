@@ -45,6 +45,7 @@ def prepare(profile: Path) -> Shell:
     """Make this process a notebook's kernel."""
     shell = Shell.instance(ipython_dir=str(profile))
     sys.modules["__main__"] = shell.user_module
+    shell.run_statements("pass", "", 1, lambda _: True)  # much of IPython loads on first use
     vars(builtins)["get_ipython"] = shell.get_ipython
     # Grading is the check. Running it in the cells too would only repeat each accident there.
     vars(mrlib)["check"] = Anything("check")
