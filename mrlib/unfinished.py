@@ -1,11 +1,16 @@
 """What an exercise does before it is written: one line of text, and no traceback."""
 
 import ast
+import re
 import sys
+from pathlib import Path
 from typing import Any, NoReturn
 
 from mrlib.errors import JobError
+from mrlib.notebook import notebook_shell
 
+REACHED = "_mrlib_todos"  # in a notebook's globals: the exercises whose `mr.todo` has run there
+IN_A_SCRIPT = re.compile(rb'^[ \t]*(?:import mrlib as mr; )?mr\.todo\("([^"\n]*)"\)', re.MULTILINE)
 _waiting: dict[str, "Unfinished"] = {}  # names that a cell would have set, had it finished
 
 
@@ -25,13 +30,15 @@ class Unfinished(JobError):
 
 def todo(exercise: str) -> NoReturn:
     """Stands where the answer to an exercise will go."""
+    # A number's stub binds no name, so only this tells it from a name that is misspelt.
+    sys._getframe(1).f_globals.setdefault(REACHED, set()).add(exercise)
     raise Unfinished(exercise)
 
 
-def notebook_shell() -> Any:
-    """IPython's shell if we are running in one, else None."""
-    ipython = sys.modules.get("IPython")
-    return ipython.get_ipython() if ipython else None
+def require_written(script: str | Path) -> None:
+    """Raise as `todo` does, if the script is an exercise that still has its `mr.todo` line."""
+    if stub := IN_A_SCRIPT.search(Path(script).read_bytes()):
+        raise Unfinished(stub[1].decode(errors="replace"))
 
 
 def _keep_quiet(shell: Any) -> None:

@@ -3,30 +3,29 @@
 from collections.abc import Iterator
 
 from grader.assignment import Assignment
-from grader.authoring.tables import grading_tables
+from grader.authoring.tabulating import grading_tables, results_of
 from mrlib.tutor.judging import Verdict, judge
-from mrlib.tutor.running import run_exercise
 from mrlib.tutor.showing import as_text
 from mrlib.tutor.table import Table
 
 
 def flaws(assignment: Assignment) -> Iterator[str]:
     """Each way in which it would give a wrong grade or hint, or give an answer away."""
-    for function, exercise in assignment.owners.items():
-        cells = (cell for cell in assignment.handout_cells if f"def {function}(" in cell)
-        bodies = [cell.partition(f"def {function}(")[2].partition("\ndef ")[0] for cell in cells]
-        if not bodies or not all("mr.todo(" in body for body in bodies):
-            yield f"{exercise}: define `{function}` with its body between solution markers"
+    for name in assignment.unblanked():
+        exercise = assignment.owners.get(name, "a script")
+        yield f"{exercise}: define `{name}` with its body between solution markers"
     for table in grading_tables(assignment):
         for flaw in (*_weak_criteria(table), *_misjudged(assignment, table)):
             yield f"{table.task.id}: {flaw}"
 
 
 def verdict_on(assignment: Assignment, table: Table, program: str) -> Verdict:
-    return judge(table, run_exercise(table.task, assignment.namespace(program)))
+    return judge(table, results_of(assignment, table.task, program))
 
 
 def _weak_criteria(table: Table) -> Iterator[str]:
+    if table.task.is_number:
+        return
     for number, rule in enumerate(table.task.rules):
         cases = zip(table.task.cases, table.expected, strict=True)
         own = [(case.public, repr(answer)) for case, answer in cases if case.rule == number]

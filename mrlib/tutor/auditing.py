@@ -20,7 +20,7 @@ from mrlib.keys import stable_partitioner
 from mrlib.records import as_records
 from mrlib.tutor.combiners import audit_combiner, reduced
 from mrlib.tutor.comparing import same
-from mrlib.tutor.plain import freeze, thaw
+from mrlib.tutor.freezing import freeze, thaw
 from mrlib.tutor.state import CONTAINERS, Snapshot, Variable, variables_of
 from mrlib.tutor.table import Finding
 

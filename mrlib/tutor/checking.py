@@ -4,12 +4,13 @@ import sys
 from difflib import get_close_matches
 
 from mrlib.errors import JobError, brief
+from mrlib.notebook import notebook_shell
 from mrlib.tutor import showing
 from mrlib.tutor.judging import Verdict, judge
+from mrlib.tutor.pointing import point, wants_pointer
 from mrlib.tutor.running import Namespace, run_exercise
-from mrlib.tutor.stopping import Watchdog
+from mrlib.tutor.stopping import within_time
 from mrlib.tutor.table import Table, stored_tables
-from mrlib.unfinished import notebook_shell
 
 
 class Report:
@@ -42,8 +43,10 @@ def check(exercise: str | None = None) -> Report:
     course = stored_tables()
     tables = {table.task.id: table for tables in course.values() for table in tables}
     if exercise in tables:
-        [verdict] = verdicts = _try([tables[exercise]], namespace)
-        report = Report(verdicts, showing.as_text(verdict), showing.as_html(verdict))
+        [verdict] = _try([tables[exercise]], namespace)
+        if wants_pointer(verdict):
+            verdict = verdict._replace(pointer=point(tables[exercise], namespace))
+        report = Report([verdict], showing.as_text(verdict), showing.as_html(verdict))
     elif exercise is None or exercise in course:
         name = exercise or _this_assignment(course, namespace)
         verdicts = _try(course[name], namespace)
@@ -60,8 +63,7 @@ def check(exercise: str | None = None) -> Report:
 
 
 def _try(tables: list[Table], namespace: Namespace) -> list[Verdict]:
-    with Watchdog() as watchdog:
-        return [judge(table, run_exercise(table.task, namespace, watchdog.run)) for table in tables]
+    return [judge(table, run_exercise(table.task, namespace, within_time)) for table in tables]
 
 
 def _this_assignment(course: dict[str, list[Table]], namespace: Namespace) -> str:

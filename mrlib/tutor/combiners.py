@@ -12,7 +12,7 @@ from mrlib.api import make_job
 from mrlib.errors import JobError, brief
 from mrlib.job import Function, Groups, Job, Pair, pass_through
 from mrlib.tutor.comparing import same
-from mrlib.tutor.plain import freeze, thaw
+from mrlib.tutor.freezing import freeze, thaw
 from mrlib.tutor.table import Finding
 
 FAILED = "an error"

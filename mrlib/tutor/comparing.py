@@ -65,13 +65,22 @@ def difference(returned: Any, expected: Any, tolerance: float, any_order: bool) 
         return "Your code gave the right items, in another order."
     surplus, lacking = _some(returned, extra), _some(expected, missing)
     if extra and missing:
-        return f"Your code gave {surplus}, where the answer has {lacking}."
+        found = f"Your code gave {surplus}, where the answer has {lacking}."
+        if _unordered(returned) == _unordered(expected):
+            return f"{found} The same things are there, but the order inside an item differs."
+        return found
     counts = f"Your code gave {_items(len(returned))}, where the answer has {len(expected)}"
     return f"{counts}. Extra: {surplus}." if extra else f"{counts}. Missing: {lacking}."
 
 
+def _unordered(value: Any) -> str:
+    if isinstance(value, (list, tuple)):
+        return f"[{', '.join(sorted(map(_unordered, value)))}]"
+    return repr(value)
+
+
 def _items(count: int) -> str:
-    return f"{count} item{'s' * (count != 1)}"
+    return "1 item" if count == 1 else f"{count} items"
 
 
 def _some(items: list[Any], positions: list[int]) -> str:

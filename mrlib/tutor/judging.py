@@ -3,20 +3,24 @@
 `mr.check` and the grader both end here.
 """
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from mrlib.tutor.auditing import REMARKS
-from mrlib.tutor.comparing import difference, same, unmatched
-from mrlib.tutor.plain import Frozen, thaw
-from mrlib.tutor.table import Finding, KnownMistake, Outcome, Results, Rule, Table
+from mrlib.errors import brief
+from mrlib.tutor.agreeing import broken_limits, is_right, passes
+from mrlib.tutor.comparing import difference, unmatched
+from mrlib.tutor.diagnosing import diagnose
+from mrlib.tutor.freezing import thaw
+from mrlib.tutor.locating import Pointer
+from mrlib.tutor.pasting import as_code
+from mrlib.tutor.sealing import is_number
+from mrlib.tutor.table import Outcome, Results, Rule, Table
 
 NOT_ATTEMPTED = {"not-started": "not started", "missing": "missing"}
-UPSETS_EVERYTHING = ("shared-state", "changes-emitted")
 
 
 class Example(NamedTuple):
-    """The smallest case that fails."""
+    """A case that fails."""
 
     rule: Rule
     inputs: dict[str, str]
@@ -25,6 +29,9 @@ class Example(NamedTuple):
     error: str  # if set, nothing was returned
     printed: str
     setup: str
+    code: str  # runs the case, if it is pasted into the notebook
+    public: bool
+    is_right: bool  # and so is only outside its budget
 
     def marks(self) -> tuple[list[int], list[int]]:
         """Which items of two lists, returned and expected, have no partner in the other."""
@@ -41,6 +48,9 @@ class Verdict(NamedTuple):
     example: Example | None
     remarks: list[str]  # these cost nothing
     extra_credit: bool
+    tallies: Sequence[str] = ()  # for each rule that is not met, how its cases went
+    overspent: Sequence[str] = ()  # what was measured, for each limit of a budget that is broken
+    pointer: Pointer | None = None
 
     @property
     def points(self) -> float:
@@ -50,14 +60,15 @@ class Verdict(NamedTuple):
     def out_of(self) -> float:
         return sum(rule.points for rule, _ in self.met)
 
+    @property
+    def line(self) -> str:
+        """The text of the student's line that is pointed at, if any."""
+        return self.pointer.line if self.pointer else ""
+
 
 def judge(table: Table, results: Results) -> Verdict:
     task, outcomes = table.task, results.outcomes
-    failing = [
-        number
-        for number, outcome in enumerate(outcomes)
-        if outcome.raised or not _agree(table, number, outcome.value, table.expected[number])
-    ]
+    failing = [n for n, outcome in enumerate(outcomes) if not passes(table, n, outcome)]
     unmet = {task.cases[n].rule for n in [*failing, *range(len(outcomes), len(task.cases))]}
     met = [(rule, number not in unmet) for number, rule in enumerate(task.rules)]
     if not unmet:
@@ -69,15 +80,24 @@ def judge(table: Table, results: Results) -> Verdict:
     if last.mistake in NOT_ATTEMPTED:
         message = _why_not_attempted(task.id, last)
         return unearned(table, NOT_ATTEMPTED[last.mistake], message, last.mistake)
-    shown = min(failing, key=lambda n: (not task.cases[n].public, task.cases[n].size()))
-    shown = len(outcomes) - 1 if len(outcomes) < len(task.cases) else shown
+    failing = _in_order_of_showing(table, outcomes, failing)
+    shown, mistake, hint = diagnose(table, results, failing)
+    if task.is_number:
+        return unearned(table, "failed", _wrong_number(table, last), mistake)._replace(hint=hint)
     example = _example(table, shown, outcomes[shown])
-    mistake, hint = next(_diagnoses(table, results, failing, shown, example), ("", ""))
-    message = example.error or difference(
-        example.returned, example.expected, example.rule.tolerance, example.rule.any_order
+    return Verdict(
+        task.id,
+        "partial" if len(unmet) < len(met) else "failed",
+        met,
+        _what_happened(example),
+        mistake,
+        hint,
+        example,
+        [],
+        table.extra_credit,
+        [_tally(table, rule, outcomes, failing) for rule in range(len(met))],
+        _overspent(table, outcomes, shown, failing),
     )
-    status = "partial" if len(unmet) < len(met) else "failed"
-    return Verdict(task.id, status, met, message, mistake, hint, example, [], table.extra_credit)
 
 
 def unearned(table: Table, status: str, message: str, mistake: str = "") -> Verdict:
@@ -92,108 +112,71 @@ def _why_not_attempted(exercise: str, outcome: Outcome) -> str:
     return outcome.error
 
 
-def _agree(table: Table, number: int, left: Frozen, right: Frozen) -> bool:
-    rule = table.task.rules[table.task.cases[number].rule]
-    return left == right or same(thaw(left), thaw(right), rule.tolerance, rule.any_order)
-
-
-def _example(table: Table, number: int, outcome: Outcome) -> Example:
-    case = table.task.cases[number]
-    returned, expected = thaw(outcome.value), thaw(table.expected[number])
-    rule = table.task.rules[case.rule]
-    setup = table.task.setup.strip()
-    return Example(rule, case.inputs, returned, expected, outcome.error, outcome.printed, setup)
-
-
-def _diagnoses(
-    table: Table, results: Results, failing: list[int], shown: int, example: Example
-) -> Iterator[tuple[str, str]]:
-    """Explanations, the surest first. A wrong one is worse than none, so each needs evidence."""
-    outcomes, cases = results.outcomes, table.task.cases
-    if outcomes[shown].mistake:
-        yield outcomes[shown].mistake, ""  # the error's own message says what to do
-    yield from (finding for finding in results.findings if finding.mistake in UPSETS_EVERYTHING)
-    public = [number for number, case in enumerate(cases) if case.public]
-    if len(outcomes) < len(cases):
-        return
-    if shown not in public:
-        if len(failing) > 0.6 * (len(cases) - len(public)):
-            yield Finding(
-                "fits-only-the-examples",
-                "Your code is right on every public case, and wrong on most new ones of the same "
-                "kind. It has to work the answer out from its arguments.",
-            )
-        return
-    for known in table.known:
-        if _behaves_like(table, known, outcomes, public):
-            yield known.name, known.hint
-    yield from (finding for finding in results.findings if finding.mistake not in REMARKS)
-    for number in failing:
-        if outcomes[number].mistake:
-            yield outcomes[number].mistake, f"Another case fails outright. {outcomes[number].error}"
-    yield from _packaging(example)
-    if _ignores_input(table, outcomes, public):
-        yield Finding(
-            "typed-in-answer",
-            "Your code gives this same answer whatever it is given. It has to work the answer out "
-            "from its arguments.",
-        )
-    # With two mistakes no known program matches everywhere, but one may match on this criterion.
-    related = [number for number in public if cases[number].rule == cases[shown].rule]
-    suspects = {
-        known.name: known.hint
-        for known in table.known
-        if _behaves_like(table, known, outcomes, related)
-        and sum(_evidence(known.outcomes[n]) for n in related if n in failing) >= 2
-    }
-    if len(suspects) == 1:
-        yield suspects.popitem()
-
-
-def _behaves_like(
-    table: Table, known: KnownMistake, outcomes: list[Outcome], numbers: list[int]
-) -> bool:
-    return all(
-        outcomes[n].raised == known.outcomes[n].raised
-        and _agree(table, n, outcomes[n].value, known.outcomes[n].value)
-        for n in numbers
+def _in_order_of_showing(table: Table, outcomes: list[Outcome], failing: list[int]) -> list[int]:
+    """One that ended the run; then public before hidden, wrong before costly, and by size."""
+    cases = table.task.cases
+    fatal = len(outcomes) - 1 if len(outcomes) < len(cases) else None
+    return sorted(
+        failing,
+        key=lambda n: (
+            n != fatal,
+            not cases[n].public,
+            is_right(table, n, outcomes[n]),
+            cases[n].size(),
+        ),
     )
 
 
-def _evidence(outcome: Outcome) -> int:
-    """Many mistakes give an error, nothing or False; few give one number; fewer, one whole list."""
-    if not outcome.value or isinstance(outcome.value, bool):
-        return 0
-    return 2 if isinstance(outcome.value, (list, dict)) else 1
+def _wrong_number(table: Table, outcome: Outcome) -> str:
+    found = f"`{table.task.functions[0]}` is {brief(thaw(outcome.value))}"
+    if not is_number(outcome.value):
+        return outcome.error or f"{found}. It has to be one number, with no quotes around it."
+    tolerance = table.task.rules[0].tolerance
+    return f"{found}, which is not {f'within {tolerance:g} of ' if tolerance else ''}the answer."
 
 
-def _ignores_input(table: Table, outcomes: list[Outcome], numbers: list[int]) -> bool:
-    first = outcomes[numbers[0]]
-    varied = len({repr(table.expected[n]) for n in numbers}) > 2
-    constant = all(outcomes[n].value == first.value for n in numbers)
-    return varied and constant and _evidence(first) > 0
+def _example(table: Table, number: int, outcome: Outcome) -> Example:
+    task, case = table.task, table.task.cases[number]
+    return Example(
+        task.rules[case.rule],
+        case.inputs,
+        thaw(outcome.value),
+        thaw(table.expected[number]),
+        outcome.error,
+        outcome.printed,
+        task.setup.strip(),
+        as_code(task, case),
+        case.public,
+        is_right(table, number, outcome),
+    )
 
 
-def _packaging(example: Example) -> Iterator[Finding]:
-    """The right things, wrapped in one tuple too many or too few."""
-    returned, expected, rule = example.returned, example.expected, example.rule
-    if not (isinstance(returned, list) and isinstance(expected, list) and "mr." in rule.call):
-        return
-    if returned and same(returned, _unpacked(expected), rule.tolerance, rule.any_order):
-        yield Finding(
-            "pair-as-list",
-            "The right things are there, but each pair has come apart. A returned list counts as "
-            "many outputs, so `return [key, value]` emits two. A pair is a tuple.",
-        )
-    if returned and same(_unpacked(returned), expected, rule.tolerance, rule.any_order):
-        yield Finding(
-            "pairs-in-one-emission",
-            "The right things are there, but bundled together. A returned tuple, or anything "
-            "yielded, counts as one. Yield them one at a time, or return them in a list.",
-        )
+def _what_happened(example: Example) -> str:
+    if example.is_right:
+        return "On this case your answer is right, but the way to it is outside the budget."
+    rule = example.rule
+    return example.error or difference(
+        example.returned, example.expected, rule.tolerance, rule.any_order
+    )
 
 
-def _unpacked(items: list[Any]) -> list[Any] | None:
-    if all(isinstance(item, (tuple, list)) for item in items):
-        return [part for item in items for part in item]
-    return None
+def _tally(table: Table, rule: int, outcomes: list[Outcome], failing: list[int]) -> str:
+    """Only what was seen: a criterion's cases can fail through a mistake that is not about it."""
+    own = [number for number, case in enumerate(table.task.cases) if case.rule == rule]
+    failed = [number for number in own if number in failing]
+    if not failed:
+        return "not tried in full" if own and own[-1] >= len(outcomes) else ""
+    share = f"{len(failed)} of {len(own)} cases" if len(own) > 1 else "its case"
+    if all(outcomes[number].raised for number in failed):
+        return f"an error on {share}"
+    if all(is_right(table, number, outcomes[number]) for number in failed):
+        return f"outside the budget on {share}"
+    return f"fails on {share}"
+
+
+def _overspent(table: Table, outcomes: list[Outcome], shown: int, failing: list[int]) -> list[str]:
+    found = broken_limits(table, shown, outcomes[shown])
+    for number in failing:
+        for name, message in broken_limits(table, number, outcomes[number]).items():
+            found.setdefault(name, f"In another case: {message}")
+    return list(found.values())

@@ -6,65 +6,117 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
+from difflib import get_close_matches
 from functools import cache, partial
 from itertools import islice
+from pathlib import Path
 from types import CodeType
-from typing import Any, NoReturn
+from typing import Any
 
 import mrlib
-from mrlib.errors import JobError
-from mrlib.explain import describe, own_line
+from mrlib import notebook
+from mrlib.tutor import accidents
 from mrlib.tutor.auditing import Auditor
-from mrlib.tutor.plain import SIZE_LIMIT, TooLarge, freeze
-from mrlib.tutor.stopping import Stopped
+from mrlib.tutor.budgets import cost_of
+from mrlib.tutor.freezing import SIZE_LIMIT, freeze
 from mrlib.tutor.table import Case, Finding, Outcome, Results, Rule, Task
+from mrlib.unfinished import REACHED, Unfinished, require_written
 
 Namespace = dict[str, Any]
 Guard = Callable[[Callable[[], Any]], Any]
 LINES = "[(1, 'to be or'), (2, 'not to be')]"
 PRINT_LIMIT = 600  # characters kept for each case
 ENDS_THE_EXERCISE = ("not-started", "endless", "out-of-memory", "too-much")
-
-
-class _AskedForInput(Exception):
-    pass
-
-
-ACCIDENTS: dict[type[BaseException], tuple[str, str]] = {
-    Stopped: (
-        "endless",
-        "Your code was still running long after a right answer would have finished, so it was "
-        "stopped. Look for a loop or a generator that never ends.",
-    ),
-    MemoryError: ("out-of-memory", "Your code ran out of memory on a small input."),
-    TooLarge: ("too-much", "Your code gave far more than the answer holds."),
-    RecursionError: ("endless-recursion", "A function keeps calling itself, without end."),
-    SystemExit: ("exits", "Your code calls `exit`. To leave a function, use `return`."),
-    _AskedForInput: (
-        "asks-for-input",
-        "Your code calls `input`, and nobody is there to type. Use the function's arguments.",
-    ),
-}
+ALIKE = 0.85  # of two names, for one to pass for a misspelling of the other
 
 
 def run_exercise(
     task: Task, namespace: Namespace, guard: Guard = lambda run: run(), mr: Any = mrlib
 ) -> Results:
     """Run every case, each through `guard`. The calls see `mr` in place of the kit."""
-    if missing := [name for name in task.functions if not callable(namespace.get(name))]:
-        names = " or ".join(f"`{name}`" for name in missing)
-        message = f"There is no function called {names}. Keep the name as given, and run its cell."
-        return Results([Outcome(None, "NameError", message, "missing")], [])
-    scope = {"mr": mr, "partial": partial}
-    exec(compiled(task.setup, "exec"), scope)
-    scope.update({name: namespace[name] for name in task.functions})
-    outcomes = []
-    with swapped(vars(builtins), {"input": _refuse_input}):
+    if "announcing" in getattr(guard, "__qualname__", ""):  # goes when `announcing` does
+        old: Any = run_exercise(task, namespace, partial(guard), mr)
+        return old._replace(outcomes=[outcome[:5] for outcome in old.outcomes])
+    if absence := _absence(task, namespace):
+        return Results([absence], [])
+    scope, outcomes = helpers(task, mr), []
+    with unattended():
         for case in task.cases:
-            outcomes.append(_outcome(guard, partial(_answer, task, case, scope, namespace)))
+            outcomes.append(_outcome(guard, partial(run_case, task, case, scope, namespace)))
             if outcomes[-1].mistake in ENDS_THE_EXERCISE:
                 return Results(outcomes, [])
         return Results(outcomes, _audit(task, scope, namespace, guard))
+
+
+def helpers(task: Task, mr: Any = mrlib) -> Namespace:
+    """What the calls can name, besides the student's answer and a case's inputs."""
+    scope = {"mr": mr, "partial": partial}
+    exec(compiled(task.setup, "exec"), scope)
+    return scope
+
+
+@contextmanager
+def unattended() -> Iterator[None]:
+    """Nobody is there to type, and the limits are the caller's own, not a lesson's."""
+    with (
+        swapped(vars(builtins), {"input": accidents.refuse_input}),
+        swapped(vars(sys), {"breakpointhook": accidents.refuse_debugger}),
+        swapped(vars(notebook), {"guard": None}),
+    ):
+        yield
+
+
+def run_case(task: Task, case: Case, scope: Namespace, namespace: Namespace) -> Outcome:
+    """The answer and its cost. What the student's code raises is let through."""
+    scope.update({name: namespace[name] for name in task.functions})
+    inputs = {name: eval(compiled(source), scope) for name, source in case.inputs.items()}
+    stand_ins = {name: inputs[name] for name in task.sets if name in inputs}
+    with (
+        swapped(namespace, stand_ins) if stand_ins else nullcontext(),
+        scope["mr"].measure() if case.measured else nullcontext() as jobs,
+    ):
+        answer = eval(compiled(task.rules[case.rule].call), scope | inputs)
+        value = freeze(list(islice(answer, SIZE_LIMIT)) if isinstance(answer, Iterator) else answer)
+    return Outcome(value, cost=None if jobs is None else cost_of(jobs))
+
+
+def _absence(task: Task, namespace: Namespace) -> Outcome | None:
+    """Why there is nothing to run, if there isn't."""
+    try:
+        for name in task.functions:
+            if name not in namespace or not (task.is_number or callable(namespace[name])):
+                return _missing(task, name, namespace)
+        for name in task.scripts:
+            if not Path(name).is_file():
+                message = (
+                    f"There is no file called `{name}`. Keep `%%writefile {name}` as the first "
+                    "line of its cell, and run that cell."
+                )
+                return Outcome(None, "FileNotFoundError", message, "missing")
+            require_written(name)
+    except Unfinished as stub:
+        return Outcome(None, "Unfinished", str(stub), stub.mistake)
+    return None
+
+
+def _missing(task: Task, name: str, namespace: Namespace) -> Outcome:
+    others = [str(other) for other, value in namespace.items() if task.is_number or callable(value)]
+    alike = misspellings(name, [other for other in others if other not in task.functions])
+    if not alike and name not in namespace and task.id in namespace.get(REACHED, ()):
+        raise Unfinished(task.id)
+    kind = "variable" if task.is_number else "class" if name[0].isupper() else "function"
+    if name in namespace:
+        what = f"`{name}` is no longer a {kind}: it has been set to something else. Rename that."
+        return Outcome(None, "TypeError", f"{what} Then run the exercise's cell again.", "missing")
+    there = f", though there is one called `{alike[0]}`" if alike else ""
+    what = f"There is no {kind} called `{name}`{there}. Keep the name as given, and run its cell."
+    return Outcome(None, "NameError", what, "missing")
+
+
+def misspellings(name: str, others: list[str]) -> list[str]:
+    """Those of the other names that are nearly this one, the nearest first."""
+    spelt = {other.lower(): other for other in sorted(others) if other != name}
+    return [spelt[close] for close in get_close_matches(name.lower(), spelt, cutoff=ALIKE)]
 
 
 def announcing(announce: Callable[[], None]) -> Guard:
@@ -100,39 +152,23 @@ def compiled(source: str, mode: str = "eval") -> CodeType:
     return compile(source, "<mrlib check>", mode)
 
 
-def _answer(task: Task, case: Case, scope: Namespace, namespace: Namespace) -> Any:
-    inputs = {name: eval(compiled(source), scope) for name, source in case.inputs.items()}
-    stand_ins = {name: inputs[name] for name in task.sets if name in inputs}
-    with swapped(namespace, stand_ins) if stand_ins else nullcontext():
-        answer = eval(compiled(task.rules[case.rule].call), scope | inputs)
-        return freeze(list(islice(answer, SIZE_LIMIT)) if isinstance(answer, Iterator) else answer)
-
-
-def _outcome(guard: Guard, run: Callable[[], Any]) -> Outcome:
+def _outcome(guard: Guard, run: Callable[[], Outcome]) -> Outcome:
     screen, streams = _Screen(), (sys.stdout, sys.stderr)
     try:
         try:
             sys.stdout = sys.stderr = screen
-            return Outcome(guard(run), printed=screen.getvalue())
+            outcome = guard(run)
+            return outcome._replace(printed=screen.getvalue()) if screen.tell() else outcome
         finally:
             sys.stdout, sys.stderr = streams
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        cause = error.__cause__ if isinstance(error, JobError) and error.__cause__ else error
-        mistake, message = _explain(error, cause)
+        cause = accidents.cause_of(error)
+        mistake, message = accidents.explain(error)
         # Which kind of NameError an unset variable gives depends on Python's version.
         kind = NameError if isinstance(cause, NameError) else type(cause)
         return Outcome(None, kind.__name__, message, mistake, screen.getvalue())
-
-
-def _explain(error: BaseException, cause: BaseException) -> tuple[str, str]:
-    if isinstance(cause, Stopped):  # no line number: where it happened to be stopped is chance
-        return ACCIDENTS[Stopped]
-    if type(cause) not in ACCIDENTS and isinstance(error, JobError):
-        return error.mistake, str(error)
-    mistake, what = ACCIDENTS.get(type(cause)) or ("", describe(error))
-    return mistake, f"{what}\n{own_line(cause)}".rstrip()
 
 
 def _audit(task: Task, scope: Namespace, namespace: Namespace, guard: Guard) -> list[Finding]:
@@ -140,8 +176,9 @@ def _audit(task: Task, scope: Namespace, namespace: Namespace, guard: Guard) -> 
     largest = {task.rules[case.rule].call: case for case in task.cases if case.public}
     auditor = Auditor()
     for call, case in largest.items():
-        if "mr." in call:
-            _outcome(guard, partial(_answer, task, case, scope | {"mr": auditor}, namespace))
+        if "mr." in call and not task.scripts:
+            case = case._replace(measured=False)
+            _outcome(guard, partial(run_case, task, case, scope | {"mr": auditor}, namespace))
     return list({finding.mistake: finding for finding in auditor.findings}.values())
 
 
@@ -156,10 +193,6 @@ def swapped(namespace: Namespace, values: Mapping[str, Any]) -> Iterator[None]:
             with suppress(KeyError):
                 del namespace[name]
         namespace.update(before)
-
-
-def _refuse_input(*_: object) -> NoReturn:
-    raise _AskedForInput
 
 
 class _Screen(io.StringIO):

@@ -9,7 +9,7 @@ from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from mrlib.errors import in_kit
-from mrlib.tutor.plain import freeze
+from mrlib.tutor.freezing import freeze
 
 CONTAINERS = (list, dict, set, deque)
 WATCHED = (*CONTAINERS, int, float, str, tuple, type(None))

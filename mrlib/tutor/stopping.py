@@ -1,60 +1,97 @@
-"""Stop code that runs for ever, with no signals or child process, and keep the kernel alive."""
+"""Stop a check's case that runs for ever. It needs no thread, signal or child process."""
 
-import ctypes
 import sys
-import threading
-import traceback
 from collections.abc import Callable
+from dis import opmap
 from time import monotonic, process_time
+from types import FrameType
 from typing import Any
 
-CPU_SECONDS = 1.0  # for one case; a right answer takes a thousandth of that
+from mrlib.explain import in_library
+
+CPU_SECONDS = 0.8  # for one case; a right answer takes a hundredth of that
+GRACE = 0.2  # before the stop may fall in the engine or a library, which may be tidying up
 WAIT_SECONDS = 10.0
-TICK = 0.02
+NEVER_STOPPED = ("mrlib.tutor.", "copy", "contextlib")  # they put the notebook back as it was
+SPINS = bytes([opmap["JUMP_BACKWARD"], 1])  # `while True: pass`, where Python 3.11 sees no lines
 
 
 class Stopped(BaseException):
     """Not an Exception, so that the `except Exception` in an endless loop lets it by."""
 
 
-class Watchdog:
-    """While open, interrupts any function passed to `run` that takes too long."""
+def within_time(function: Callable[[], Any]) -> Any:
+    """Call `function`, looking at the clock at each line that it runs."""
+    before, clock = sys.gettrace(), _Clock()
+    try:
+        sys.settrace(clock.on_call)
+        return function()
+    finally:
+        clock.is_running = False
+        sys.settrace(before)
 
+
+class _Clock:
     def __init__(self) -> None:
-        self._watched = threading.get_ident()
-        self._closed = threading.Event()
-        self._started: tuple[float, float] | None = None
+        self.is_running = True
+        self._cpu, self._wall = process_time(), monotonic()
+        self._earliest = self._wall + CPU_SECONDS
+        self._import_began: tuple[float, float] | None = None
 
-    def __enter__(self) -> "Watchdog":
-        threading.Thread(target=self._watch, daemon=True).start()
-        return self
+    def on_call(self, frame: FrameType, _event: str, _argument: Any) -> Any:
+        if self._import_began:
+            return None
+        if frame.f_code.co_name == "_find_and_load":  # a first `import pandas` is not endless
+            self._import_began = process_time(), monotonic()
+            return self._on_import
+        if str(frame.f_globals.get("__name__")).startswith(NEVER_STOPPED):
+            return None
+        if SPINS in frame.f_code.co_code:
+            frame.f_trace_opcodes = True
+        return self.on_line
 
-    def __exit__(self, *_: object) -> None:
-        self._closed.set()
+    def _on_import(self, _frame: FrameType, event: str, _argument: Any) -> None:
+        if event == "return" and self._import_began:
+            self._cpu += process_time() - self._import_began[0]
+            self._wall += monotonic() - self._import_began[1]
+            self._import_began = None
 
-    def run(self, function: Callable[[], Any]) -> Any:
-        try:
-            self._started = process_time(), monotonic()
-            return function()
-        finally:
-            self._started = None
+    def on_line(self, frame: FrameType, event: str, _argument: Any) -> None:
+        if monotonic() > self._earliest and event in ("line", "opcode") and self._is_up(frame):
+            frame.f_trace = _Rearm(self, frame)
+            raise Stopped
 
-    def _watch(self) -> None:
-        while not self._closed.wait(TICK):
-            started = self._started
-            if started is None:
-                continue
-            if self._is_importing():  # a first `import pandas` is slow, but not endless
-                self._started = self._started and (process_time(), started[1])
-            overran = process_time() - started[0] > CPU_SECONDS
-            if (overran or monotonic() - started[1] > WAIT_SECONDS) and self._started is started:
-                thread = ctypes.c_ulong(self._watched)
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(Stopped))
+    def _is_up(self, frame: FrameType) -> bool:
+        spent, waited = process_time() - self._cpu, monotonic() - self._wall
+        if spent < CPU_SECONDS and waited < WAIT_SECONDS:  # the machine is only busy
+            self._earliest = monotonic() + min(CPU_SECONDS - spent, WAIT_SECONDS - waited)
+            return False
+        if _is_students(frame):
+            return self.is_running
+        if spent < CPU_SECONDS + GRACE:
+            return False
+        self._cpu += GRACE / 2  # time for the `finally` blocks that this stop will pass through
+        return self.is_running
 
-    def _is_importing(self) -> bool:
-        for frame, _ in traceback.walk_stack(sys._current_frames().get(self._watched)):
-            if frame.f_code is Watchdog.run.__code__:
-                break
-            if frame.f_code.co_name == "_find_and_load":
-                return True
-        return False
+
+def _is_students(frame: FrameType) -> bool:
+    in_kit = str(frame.f_globals.get("__name__")).partition(".")[0] == "mrlib"
+    return not in_kit and not in_library(frame.f_code.co_filename)
+
+
+class _Rearm:
+    """Python stops tracing when a tracer raises, so a bare `except:` would end all watching.
+
+    It also drops the frame's tracer at that moment. This stands there, to start again as it goes.
+    """
+
+    def __init__(self, clock: _Clock, frame: FrameType) -> None:
+        self._clock, self._frame = clock, frame
+
+    def __call__(self, *_: Any) -> None:
+        pass
+
+    def __del__(self) -> None:
+        if self._clock.is_running:
+            sys.settrace(self._clock.on_call)
+            self._frame.f_trace = self._clock.on_line

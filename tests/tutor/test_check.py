@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import mrlib as mr
 from grader.assignment import find_assignment
 from mrlib.tutor.comparing import same
-from mrlib.tutor.plain import freeze, thaw
+from mrlib.tutor.freezing import freeze, thaw
 
 SONNET = find_assignment("04_sonnet_search")
 MAPPER = "def search_mapper(line_number, line, substring):\n"

@@ -1,0 +1,171 @@
+"""Work out an exercise's table, by running the solved notebook and the known wrong programs."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from inspect import signature
+from math import ceil, floor
+from numbers import Real
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from grader.assignment import Assignment
+from grader.errors import GraderError
+from grader.exercise import Budget, Exercise, Inputs
+from mrlib.tutor.agreeing import broken_limits
+from mrlib.tutor.budgets import Limits
+from mrlib.tutor.diagnosing import as_known
+from mrlib.tutor.freezing import thaw
+from mrlib.tutor.running import Guard, helpers, run_exercise
+from mrlib.tutor.sealing import is_number, seal
+from mrlib.tutor.table import Case, KnownMistake, Outcome, Results, Rule, Table, Task
+
+WRITEFILE = re.compile(r"^%%writefile +(\S+) *\n", re.MULTILINE)
+DEFINED = re.compile(r"^(?:def|class) (\w+)", re.MULTILINE)
+IMPORTED = re.compile(r"^ *(?:import|from) (\w+)", re.MULTILINE)
+
+
+def public_tables(assignment: Assignment) -> list[Table]:
+    """What students get, for `mr.check`."""
+    return [_table(assignment, exercise, hidden=False) for exercise in assignment.exercises]
+
+
+def grading_tables(assignment: Assignment) -> list[Table]:
+    """The same, with the hidden cases after the public ones."""
+    return [_table(assignment, exercise, hidden=True) for exercise in assignment.exercises]
+
+
+def results_of(
+    assignment: Assignment, task: Task, program: str = "", guard: Guard = lambda run: run()
+) -> Results:
+    """Of the solved notebook, with `program` run on top of it."""
+    code = WRITEFILE.split(program)[0]
+    namespace = assignment.namespace(code) if code.strip() else assignment.reference
+    with working_folder(assignment, task, program):
+        return run_exercise(task, namespace, guard)
+
+
+@contextmanager
+def working_folder(assignment: Assignment, task: Task, program: str = "") -> Iterator[None]:
+    """Go to where the lesson's data is. Scripts are written in a copy of that, never in it."""
+    if not task.scripts:
+        with chdir(assignment.folder):
+            yield
+        return
+    with TemporaryDirectory() as folder, chdir(folder):
+        if assignment.data_files():
+            shutil.copytree(assignment.folder / "data", "data")
+        for source in [*assignment.solved_cells, program]:
+            _, *parts = WRITEFILE.split(source)
+            for name, text in zip(parts[::2], parts[1::2], strict=True):
+                if Path(name).resolve().is_relative_to(Path.cwd().resolve()):
+                    Path(name).parent.mkdir(parents=True, exist_ok=True)
+                    Path(name).write_text(text, encoding="utf-8")
+        yield
+
+
+def _table(assignment: Assignment, exercise: Exercise, hidden: bool) -> Table:
+    public = _public_task(exercise)
+    task = (
+        public._replace(cases=public.cases + _hidden_cases(exercise, public)) if hidden else public
+    )
+    outcomes = results_of(assignment, task).outcomes
+    solved = f"{assignment.name}: the solved `{exercise.id}`"
+    for case, outcome in zip(task.cases, outcomes, strict=False):
+        if outcome.raised:
+            raise GraderError(f"{solved} fails on {case.inputs}.\n{outcome.error}")
+    expected = [outcome.value for outcome in outcomes]
+    if exercise.is_number:
+        if not is_number(expected[0]):
+            raise GraderError(f"{solved} is {thaw(expected[0])!r}, which is not a number.")
+        expected = [seal(expected[0], task.rules[0].tolerance, task.id)]
+    with chdir(assignment.folder):
+        limits = [_limits(exercise, task, *pair) for pair in zip(task.cases, outcomes, strict=True)]
+    handout = "\n".join(assignment.handout_cells)
+    given = sorted(set(DEFINED.findall(handout)) - set(exercise.functions))
+    libraries = sorted(set(IMPORTED.findall(handout)))
+    table = Table(task, expected, [], exercise.extra_credit, limits, given, libraries)
+    for number, outcome in enumerate(outcomes):
+        for message in broken_limits(table, number, outcome).values():
+            inputs = task.cases[number].inputs
+            raise GraderError(f"{solved} is outside its own budget on {inputs}.\n{message}")
+    return table._replace(known=list(_known_mistakes(assignment, table.public())))
+
+
+def _known_mistakes(assignment: Assignment, table: Table) -> Iterator[KnownMistake]:
+    for program in assignment.programs(table.task.id, "wrong"):
+        if program.hint:
+            outcomes = results_of(assignment, table.task, program.code).outcomes
+            kept = [as_known(table, number, outcome) for number, outcome in enumerate(outcomes)]
+            yield KnownMistake(program.name, " ".join(program.hint.split()), kept)
+
+
+def _limits(exercise: Exercise, task: Task, case: Case, outcome: Outcome) -> Limits:
+    budget: Budget | None = exercise.criteria[case.rule].budget
+    if budget is None:
+        return {}
+    scope = helpers(task)
+    known = {"answer": thaw(outcome.value)}
+    known |= {name: eval(source, scope) for name, source in case.inputs.items()}
+    limits = {}
+    for name, limit in budget._asdict().items():
+        if limit is None or limit is False:
+            continue
+        value = _worked_out(f"{exercise.id}: the budget's `{name}`", limit, known)
+        limits[name] = ceil(value) if name.startswith("least") else floor(value)
+    return limits
+
+
+def _worked_out(what: str, limit: Any, known: Inputs) -> float:
+    if callable(limit):
+        wanted = [p.name for p in signature(limit).parameters.values() if p.default is p.empty]
+        if unknown := [name for name in wanted if name not in known]:
+            raise GraderError(
+                f"{what} takes `{unknown[0]}`, but can take only: {', '.join(known)}."
+            )
+        try:
+            limit = limit(**{name: known[name] for name in wanted})
+        except Exception as error:
+            raise GraderError(f"{what} raises {error!r} on {known}.") from error
+    if not (isinstance(limit, Real) and 0 <= float(limit) < 1e15):
+        raise GraderError(f"{what} must be a number from 0 up, and is {limit!r}.")
+    return float(limit)
+
+
+def _public_task(exercise: Exercise) -> Task:
+    criteria = exercise.criteria
+    rules = [Rule(c.name, c.points, c.call, c.any_order, c.tolerance) for c in criteria]
+    cases = [
+        Case(number, _as_source(inputs), True, criterion.budget is not None)
+        for number, criterion in enumerate(criteria)
+        for inputs in criterion.public
+    ]
+    cases.sort(key=Case.size)
+    return Task(
+        exercise.id,
+        list(exercise.functions),
+        list(exercise.sets),
+        exercise.setup,
+        rules,
+        cases,
+        list(exercise.scripts),
+        exercise.is_number,
+    )
+
+
+def _hidden_cases(exercise: Exercise, public: Task) -> list[Case]:
+    seen = [case.inputs for case in public.cases]
+    cases = []
+    for number, criterion in enumerate(exercise.criteria):
+        random = Random(f"{exercise.id} {number}")
+        for _ in range(criterion.hidden_count):
+            if (inputs := _as_source(criterion.hidden(random))) not in seen:
+                cases.append(Case(number, inputs, False, criterion.budget is not None))
+    return cases
+
+
+def _as_source(inputs: Inputs) -> dict[str, str]:
+    return {name: repr(value) for name, value in inputs.items()}

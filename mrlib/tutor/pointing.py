@@ -1,0 +1,37 @@
+"""Ask `locating` for the faulty line. It runs where the student's code does, on public cases."""
+
+from contextlib import suppress
+
+from mrlib.tutor.agreeing import passes
+from mrlib.tutor.freezing import Frozen
+from mrlib.tutor.judging import Verdict
+from mrlib.tutor.locating import Pointer, locate
+from mrlib.tutor.running import Namespace, helpers, run_case, unattended
+from mrlib.tutor.table import Table
+
+# No edit of a line mends these, or their own message already says just where to look.
+NEEDS_NO_SEARCH = ("no-job", "breakpoint", "shadowed-builtin", "out-of-memory")
+
+
+def wants_pointer(verdict: Verdict) -> bool:
+    is_public = verdict.example is not None and verdict.example.public
+    return is_public and verdict.mistake not in NEEDS_NO_SEARCH
+
+
+def point(table: Table, namespace: Namespace) -> Pointer | None:
+    """The table must hold public cases alone."""
+    task = table.task
+    if task.scripts or task.is_number:
+        return None
+    scope = helpers(task)
+
+    def attempt(trial: Namespace, number: int) -> tuple[bool, Frozen]:
+        outcome = run_case(task, task.cases[number], scope, trial)
+        return passes(table, number, outcome), outcome.value
+
+    # The verdict stands without a pointer, so no failure of the search may take it away.
+    with unattended(), suppress(Exception):
+        return locate(
+            namespace, task.functions, attempt, table.expected, table.given, settings=task.sets
+        )
+    return None
