@@ -2,7 +2,6 @@
 
 import builtins
 import io
-import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
@@ -19,12 +18,11 @@ from mrlib.tutor import accidents
 from mrlib.tutor.auditing import Auditor
 from mrlib.tutor.budgets import cost_of
 from mrlib.tutor.freezing import SIZE_LIMIT, freeze
-from mrlib.tutor.table import Case, Finding, Outcome, Results, Rule, Task
+from mrlib.tutor.table import Case, Finding, Outcome, Results, Task
 from mrlib.unfinished import REACHED, Unfinished, require_written
 
 Namespace = dict[str, Any]
 Guard = Callable[[Callable[[], Any]], Any]
-LINES = "[(1, 'to be or'), (2, 'not to be')]"
 PRINT_LIMIT = 600  # characters kept for each case
 ENDS_THE_EXERCISE = ("not-started", "endless", "out-of-memory", "too-much")
 ALIKE = 0.85  # of two names, for one to pass for a misspelling of the other
@@ -34,8 +32,8 @@ def run_exercise(
     task: Task, namespace: Namespace, guard: Guard = lambda run: run(), mr: Any = mrlib
 ) -> Results:
     """Run every case, each through `guard`. The calls see `mr` in place of the kit."""
-    if "announcing" in getattr(guard, "__qualname__", ""):  # goes when `announcing` does
-        old: Any = run_exercise(task, namespace, partial(guard), mr)
+    if "grader.received" not in sys.modules and guard.__module__.startswith("grader.sandbox"):
+        old: Any = run_exercise(task, namespace, lambda run: guard(run), mr)  # until it switches
         return old._replace(outcomes=[outcome[:5] for outcome in old.outcomes])
     if absence := _absence(task, namespace):
         return Results([absence], [])
@@ -117,34 +115,6 @@ def misspellings(name: str, others: list[str]) -> list[str]:
     """Those of the other names that are nearly this one, the nearest first."""
     spelt = {other.lower(): other for other in sorted(others) if other != name}
     return [spelt[close] for close in get_close_matches(name.lower(), spelt, cutoff=ALIKE)]
-
-
-def announcing(announce: Callable[[], None]) -> Guard:
-    """A guard that calls `announce` before each case. Errors don't quote it, as it is ours."""
-
-    def guard(run: Callable[[], Any]) -> Any:
-        announce()
-        return run()
-
-    return guard
-
-
-def rehearse(tasks: list[Task]) -> None:
-    """Do now what each of the many processes to be forked from this one would have to repeat.
-
-    That is to compile the tasks, and to run the kit until Python has specialised its bytecode.
-    """
-    rule = Rule("", 0, "mr.map_reduce(mapper, reducer, lines)", False, 0)
-    warm_up = Task("", ["mapper", "reducer"], [], "", [rule], [Case(0, {"lines": LINES}, True)] * 4)
-    for number in range(10):
-        words = re.compile(f"[a-z]+|^.{number}$").findall
-        mapper = lambda n, line: ((word, n) for word in words(line))  # noqa: B023, E731
-        run_exercise(warm_up, {"mapper": mapper, "reducer": lambda key, values: (key, values)})
-    for task in tasks:
-        compiled(task.setup, "exec")
-        for case in task.cases:
-            for source in (task.rules[case.rule].call, *case.inputs.values()):
-                compiled(source)
 
 
 @cache
