@@ -2,6 +2,8 @@ import gzip
 import shlex
 import sys
 import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -20,6 +22,17 @@ def mrstream(flags="", mapper="map.py", reducer="reduce.py"):
     reducing = ["-reducer", reducer] if reducer else []
     main(["-input", "in", "-output", "out", "-mapper", mapper, *reducing, *shlex.split(flags)])
     return {path.name: path.read_bytes() for path in sorted(Path("out").iterdir())}
+
+
+def has_ended(pid):
+    with suppress(psutil.NoSuchProcess):
+        for _ in range(400):  # a signal takes a moment to arrive
+            if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
+                break
+            time.sleep(0.05)
+        else:
+            return False
+    return True
 
 
 def test_word_count():
@@ -111,8 +124,7 @@ def test_a_script_that_hangs_is_stopped_with_its_children():
     )
     with pytest.raises(SystemExit, match=r"(?s)map\.py.* nothing for 2 s.*waiting for") as stop:
         mrstream("-D mapreduce.task.timeout=2000")
-    pid = int(str(stop.value).split()[-1])
-    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    assert has_ended(int(str(stop.value).split()[-1]))
     assert not Path("out").exists()
 
 

@@ -34,7 +34,9 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(f"mrstream: {error}")
     except KeyboardInterrupt:
         sys.exit("mrstream: stopped. Nothing was written.")
-    print(*said.report(), f"Output directory: {flags.output}", sep="\n", file=sys.stderr)
+    counters = [f"{name}: {count:,}" for name, count in sorted(said.counters.items())]
+    for line in [*said.error_output(), *counters, f"Output directory: {flags.output}"]:
+        print(line, file=sys.stderr)
 
 
 def _parser() -> argparse.ArgumentParser:

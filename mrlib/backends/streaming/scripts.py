@@ -28,7 +28,7 @@ class Scripts:
         self.folder, self.environment, self.timeout = folder, environment, timeout
         self.stopping = threading.Event()
         self.counters: Counter[str] = Counter()
-        self.messages: dict[str, str] = {}  # the end of each task's error output
+        self._said: dict[str, str] = {}  # the end of each task's error output
         self._lock = threading.Lock()
 
     def run(self, command: str, task: str, source: IO, target: IO, variables: dict) -> None:
@@ -76,10 +76,8 @@ class Scripts:
             return [sys.executable, str(path.absolute()), *rest]
         return [str(path.absolute()) if path else program, *rest]
 
-    def report(self) -> list[str]:
-        """What the scripts wrote as error output, and their counters."""
-        said = [f"{task} said:\n{text}" for task, text in sorted(self.messages.items())]
-        return said + [f"{name}: {count:,}" for name, count in sorted(self.counters.items())]
+    def error_output(self) -> list[str]:
+        return [f"{task} said:\n{text}" for task, text in sorted(self._said.items())]
 
     def _watch(self, process: subprocess.Popen, source: IO, outputs: list[IO]) -> tuple[str, str]:
         """What went wrong, and its short name. Reading or printing anything is progress."""
@@ -112,7 +110,7 @@ class Scripts:
         with self._lock:
             self.counters.update(counts)
             if tail := _tail(errors):
-                self.messages[task] = tail
+                self._said[task] = tail
 
 
 def _tail(errors: IO) -> str:
