@@ -2,9 +2,9 @@
 
 import io
 import json
-import re
 import runpy
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import chdir, redirect_stdout
 from functools import cache, cached_property
@@ -12,7 +12,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from grader.blanking import blank, blank_answer, blank_text
+from grader.blanking import DEFINITION, blank, blank_answer, blank_text, file_written
 from grader.errors import GraderError
 from grader.exercise import Exercise, Program
 from grader.notebook.solved import run_answers
@@ -59,8 +59,13 @@ class Assignment:
 
     @cached_property
     def owners(self) -> dict[str, str]:
-        """Each function that students write, and its exercise."""
+        """Each function, class or number that students write, and its exercise."""
         return {name: exercise.id for exercise in self.exercises for name in exercise.functions}
+
+    @cached_property
+    def scripts(self) -> dict[str, str]:
+        """Each file that they write with `%%writefile`, and its exercise."""
+        return {name: exercise.id for exercise in self.exercises for name in exercise.scripts}
 
     def data_files(self) -> list[Path]:
         """What the lesson reads, which goes wherever its notebook does."""
@@ -83,7 +88,7 @@ class Assignment:
         except (tomllib.TOMLDecodeError, TypeError, AttributeError) as error:
             raise GraderError(f"{path}: {error}") from error
         for exercise, kind in programs:
-            if exercise not in self.owners.values() or kind not in ("right", "wrong"):
+            if exercise not in [each.id for each in self.exercises] or kind not in ("right", "wrong"):
                 raise GraderError(
                     f"{path}: [[{exercise}.{kind}]] needs an exercise's id, then right or wrong."
                 )
@@ -107,7 +112,9 @@ class Assignment:
     def _blanked(self, cell: Cell) -> str:
         if question := label_of(cell.source):
             return blank_answer(cell.source, question, cell.is_code)
-        return blank(cell.source, self.owners) if cell.is_code else blank_text(cell.source)
+        if cell.is_code:
+            return blank(cell.source, self.owners | self.scripts)
+        return blank_text(cell.source)
 
     @cached_property
     def solved_cells(self) -> list[str]:
@@ -124,20 +131,24 @@ class Assignment:
         return fingerprint_of(cell.source for cell in self.handout)
 
     def unblanked(self) -> list[str]:
-        """The names that students are to define, but whose answers the handout would hold."""
-        code = "\n".join(self.handout_cells)
-
-        def is_blanked(name: str) -> bool:
-            # A definition ends at the next line of code that starts in the first column.
-            pattern = rf"^(?:(?:def|class) {name}\b|{name} *=(?!=)).*(?:\n(?![\w@]).*)*"
-            definitions = re.findall(pattern, code, re.MULTILINE)
-            return bool(definitions) and all("mr.todo(" in each for each in definitions)
-
-        return [name for name in self.owners if not is_blanked(name)]
+        """What students are to write, but the handout lacks a blank for, or holds the answer to."""
+        texts = defaultdict(list)
+        for cell in self.handout_cells:
+            script = file_written(cell)
+            for name, text in [(script, cell)] if script else DEFINITION.findall(cell):
+                texts[name].append(text)
+        return [
+            name
+            for name in self.owners | self.scripts
+            if not texts[name] or not all("mr.todo(" in text for text in texts[name])
+        ]
 
     def namespace(self, program: str = "") -> dict[str, Any]:
         """Run the solved notebook's answers afresh, then `program` on top of them."""
-        sources = [*("" if label_of(cell) else cell for cell in self.solved_cells), program]
+        sources = [
+            "" if label_of(cell) or file_written(cell) in self.scripts else cell
+            for cell in [*self.solved_cells, program]
+        ]
         with chdir(self.folder), redirect_stdout(io.StringIO()):
             return run_answers(sources, self.handout_cells, self.owners)
 

@@ -14,12 +14,20 @@ SOLUTION = re.compile(
 MARKER = re.compile(r"(#|<!--|===).*(BEGIN|END)[ _]*SOLUTION", re.IGNORECASE)
 TOP_BLOCK = re.compile(r"^(?:(?:def|class) (\w+)|(?:for|while|if|with|try)\b.*:$)", re.MULTILINE)
 ASSIGNED = re.compile(r"^(\w+) *(?::[^=\n]+)?=(?!=)", re.MULTILINE)
+# A name, and the rest of its definition up to the next statement in the first column.
+DEFINITION = re.compile(
+    r"^(?:def |class |(?=\w+ *=(?!=)))(\w+)(.*(?:\n(?![\w@#]).*|\n#.*(?=\n[ \t]))*)", re.MULTILINE
+)
+WRITEFILE = re.compile(r"""\s*%%writefile +(?:-\S+ +)?["']?(?:\./)?([^"'\n]*[^"'\s])""")
 
 YOUR_CODE, YOUR_ANSWER = "# Your code here.", "*Write your answer here.*"
 
 
 def blank(source: str, owners: Mapping[str, str]) -> str:
-    """Replace each marked block of code: an exercise's by `mr.todo`, any other by a comment."""
+    """Replace each marked block of code: an exercise's by `mr.todo`, any other by a comment.
+
+    `owners` gives the exercise of each function, class, number and script that students write.
+    """
     return _paired(SOLUTION.sub(lambda block: _stub(block, owners), source), source)
 
 
@@ -41,18 +49,25 @@ def without_markers(source: str) -> str:
     return SOLUTION.sub(lambda block: block["body"].removesuffix("\n"), source)
 
 
+def file_written(source: str) -> str:
+    """The file that a cell writes with `%%writefile`, or ""."""
+    found = WRITEFILE.match(source)
+    return found[1] if found else ""
+
+
 def _stub(block: re.Match[str], owners: Mapping[str, str]) -> str:
-    indent, before = block["indent"], block.string[: block.start()]
-    if not indent:
+    indent, script = block["indent"], file_written(block.string)
+    if not (indent or script):
         values = [name for name in dict.fromkeys(ASSIGNED.findall(block["body"])) if name in owners]
         stubs = [f'{name} = mr.todo("{owners[name]}")  # Replace this call.' for name in values]
         return "\n".join(stubs) or YOUR_CODE
-    enclosing = TOP_BLOCK.findall(before)[-1:]
-    if not (enclosing and enclosing[0] in owners) or before.startswith("%%writefile"):
-        return f"{indent}...  {YOUR_CODE}"
+    name = script or "".join(TOP_BLOCK.findall(block.string[: block.start()])[-1:])
+    if name not in owners:
+        return f"{indent}...  {YOUR_CODE}" if indent else YOUR_CODE
     size = sum(bool(line.strip()) for line in block["body"].splitlines())
     hint = "one line" if size == 1 else f"about {size} lines"
-    return f'{indent}mr.todo("{owners[enclosing[0]]}")  # Replace this with your code: {hint}.'
+    todo = f'mr.todo("{owners[name]}")  # Replace this with your code: {hint}.'
+    return f"{indent}import mrlib as mr; {todo}" if script else indent + todo
 
 
 def _paired(blanked: str, source: str) -> str:

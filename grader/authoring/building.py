@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from grader.assignment import COURSE, Assignment
-from grader.authoring.leaks import leaks
+from grader.authoring.proofreading import slips
 from grader.authoring.notebooks import has_been_typed_in, refresh_outputs, student_notebook
 from grader.authoring.tables import public_tables
 from grader.authoring.vetting import flaws
@@ -36,7 +36,7 @@ def vet(course: list[Assignment]) -> None:
     ids = Counter(exercise.id for assignment in course for exercise in assignment.exercises)
     found = [f"two exercises are called {id}" for id, count in ids.items() if count > 1]
     for assignment in course:
-        found += [f"{assignment.name}, {flaw}" for flaw in [*leaks(assignment), *flaws(assignment)]]
+        found += [f"{assignment.name}, {flaw}" for flaw in [*slips(assignment), *flaws(assignment)]]
     if found:
         raise GraderError("\n\n".join(found))
 

@@ -20,10 +20,13 @@ def build(
 ) -> None:
     """Try assignments on their known programs, and write what is generated from them."""
     from grader.authoring import building
+    from grader.authoring.proofreading import ungraded
 
     for assignment in _chosen(names):
         if not check:
             building.build(assignment, run)
+            for warning in ungraded(assignment):
+                typer.echo(f"{assignment.name}: {warning}")
             typer.echo(f"Built {assignment.name}.")
         elif stale := building.out_of_date(assignment):
             raise GraderError(f"{stale[0]} is out of date. Run: mrgrade build {assignment.name}")
@@ -38,11 +41,16 @@ def release(
 ) -> None:
     """Write the students' handout: notebooks without solutions, and all that they need."""
     from grader.authoring import releasing
+    from grader.authoring.proofreading import ungraded
 
     course = _chosen(names)
     for path in releasing.release(course, out, simplewiki):
         typer.echo(f"Left {path} as it is: it holds someone's changes.")
-    typer.echo(f"Wrote the handout for {len(course)} assignment{'s' * (len(course) > 1)} to {out}.")
+    for assignment in course:
+        for warning in ungraded(assignment):
+            typer.echo(f"{assignment.name}: {warning}")
+    count = "1 assignment" if len(course) == 1 else f"{len(course)} assignments"
+    typer.echo(f"Wrote the handout for {count} to {out}.")
 
 
 def _chosen(names: list[str] | None) -> list[Assignment]:

@@ -1,6 +1,7 @@
 """`mrgrade release`: the students' notebooks, and a wheel of `mrlib` without the grader."""
 
 import gzip
+import json
 import re
 from pathlib import Path
 from zipfile import ZipFile
@@ -11,7 +12,7 @@ from grader.authoring.notebooks import has_been_typed_in, student_notebook
 from grader.authoring.wheels import TABLES_FOLDER, write_wheel
 from grader.errors import GraderError
 from mrlib import datasets
-from mrlib.tutor.table import SUFFIX
+from mrlib.tutor.table import SUFFIX, Table
 
 WIKIPEDIA = "mrlib/datasets/files/simplewiki-links.gz"
 WHEEL_NAME = re.compile(rb"\bWHEEL\b|mrlib-\S+?\.whl")
@@ -25,6 +26,7 @@ def release(course: list[Assignment], out: Path, simplewiki: Path | None) -> lis
     vet(course)
     earlier = sorted(out.glob("mrlib-*.post*.whl"))
     added = {name: data for wheel in earlier for name, data in _still_needed(wheel).items()}
+    _refuse_collisions(course, added, out)
     if simplewiki is not None:
         added[WIKIPEDIA] = _links(simplewiki)
     files = {f"notebooks/{a.notebook_path.name}": student_notebook(a).encode() for a in course}
@@ -46,6 +48,20 @@ def release(course: list[Assignment], out: Path, simplewiki: Path | None) -> lis
     for old in set(earlier) - {wheel}:
         old.unlink()
     return kept
+
+
+def _refuse_collisions(course: list[Assignment], earlier: dict[str, bytes], out: Path) -> None:
+    """`mr.check` goes by the id alone, among all of the handout's notebooks."""
+    new = {exercise.id: each.name for each in course for exercise in each.exercises}
+    for file, tables in earlier.items():
+        name = file.removeprefix(TABLES_FOLDER).removesuffix(SUFFIX)
+        if file.endswith(SUFFIX) and name not in new.values():
+            ids = {Table.from_json(table).task.id for table in json.loads(tables)}
+            if id := min(ids & new.keys(), default=""):
+                raise GraderError(
+                    f"{new[id]} has an exercise called {id}, and so has {name}, which is already "
+                    f"in {out}. Rename the exercise, or take {name}.ipynb out of the handout."
+                )
 
 
 def _data(course: list[Assignment]) -> dict[str, bytes]:

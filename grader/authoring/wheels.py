@@ -15,19 +15,10 @@ from mrlib.datasets.bundled import FILES
 from mrlib.tutor.table import SUFFIX, TABLES, to_json
 
 TABLES_FOLDER = "mrlib/tutor/tables/"
-# The kit's dependencies that students can do without.
-GRADERS_OWN = {
-    *("dateparser", "ipykernel", "ipython", "jinja2", "msgspec", "nbclient", "nbformat"),
-    *(
-        "packaging",
-        "pathvalidate",
-        "psutil",
-        "py-landlock",
-        "pyseccomp",
-        "typer",
-        "tzdata",
-        "wheel",
-    ),
+# Those of the kit's dependencies that `mrlib` uses. IPython is left to Jupyter, or to Colab.
+STUDENTS_NEED = {
+    *("chardet", "cloudpickle", "matplotlib", "networkx", "numpy", "openpyxl", "pandas"),
+    *("pillow", "platformdirs", "pyspark", "tqdm"),
 }
 
 
@@ -74,7 +65,7 @@ def _metadata(version: str, with_grader: bool) -> dict[str, str]:
     lines += [f"Requires-Python: {kit.metadata['Requires-Python']}", "Provides-Extra: spark"]
     for requirement in map(Requirement, kit.requires or []):
         marker = str(requirement.marker)
-        wanted = with_grader or requirement.name not in GRADERS_OWN
+        wanted = with_grader or requirement.name in STUDENTS_NEED
         if wanted and ("extra" not in marker or "spark" in marker):
             lines.append(f"Requires-Dist: {requirement}")
     files = {

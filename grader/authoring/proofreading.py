@@ -1,13 +1,14 @@
-"""Find what a solved notebook would give away, or ask without anywhere to answer."""
+"""Read a solved notebook for what it would give away, or ask in vain."""
 
 import re
 from collections.abc import Iterator
 
 from grader.assignment import Assignment, Cell
-from grader.blanking import MARKER
+from grader.blanking import DEFINITION, MARKER, YOUR_CODE
 from grader.question import LABEL, label_of
 
 NAME = re.compile(r"[a-z0-9_-]{1,60}")
+CHECK = re.compile(r"""^[^#\n]*\bmr\.check\(\s*["']([^"']+)["']""", re.MULTILINE)
 USE_MARKERS = "Put what students must not see between ### BEGIN SOLUTION and ### END SOLUTION"
 USE_CRITERIA = "Hidden cases belong in exercises.py"
 # What nbgrader and otter would take out of a handout, and what to write here instead.
@@ -22,11 +23,26 @@ OTHER_TOOLS = {
 }
 
 
-def leaks(assignment: Assignment) -> Iterator[str]:
+def slips(assignment: Assignment) -> Iterator[str]:
     cells = zip(assignment.solved, assignment.handout, strict=True)
     for number, (solved, given) in enumerate(cells, 1):
-        yield from (f"cell {number}: {leak}" for leak in _in_cell(solved, given))
+        yield from (f"cell {number}: {slip}" for slip in _in_cell(solved, given))
     yield from _in_questions(assignment)
+    known = {assignment.name, *(exercise.id for exercise in assignment.exercises)}
+    for id in dict.fromkeys(CHECK.findall("\n".join(assignment.handout_cells))):
+        if id not in known:
+            yield (
+                f'the notebook calls `mr.check("{id}")`, but EXERCISES has no {id}. To drop an '
+                "exercise, take its cells out too, or just its check and its markers."
+            )
+
+
+def ungraded(assignment: Assignment) -> Iterator[str]:
+    """Blanks that may be meant as practice, or may be what is left of a dropped exercise."""
+    for cell in assignment.handout_cells:
+        for name, definition in DEFINITION.findall(cell):
+            if YOUR_CODE in definition and not label_of(cell):
+                yield f"Students are asked to write `{name}`, but no exercise gives it points."
 
 
 def _in_cell(solved: Cell, given: Cell) -> Iterator[str]:
@@ -51,7 +67,7 @@ def _in_questions(assignment: Assignment) -> Iterator[str]:
         places = [place for place, label in enumerate(labels) if label == id]
         if not NAME.fullmatch(id):
             yield f"{id}: write a question's id in lower-case letters, digits and _"
-        elif declared.count(id) > 1 or id in assignment.owners.values():
+        elif declared.count(id) > 1 or id in [each.id for each in assignment.exercises]:
             yield f"{id}: a question needs an id that no other question or exercise has"
         elif not places:
             yield f"{id}: no cell starts with `**Answer ({id}):**` or `# Answer ({id})`"
