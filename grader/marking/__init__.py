@@ -1,10 +1,10 @@
 """What people mark: students' written answers, the page that shows them, and its saved marks."""
 
 from grader.marking.answers import Answers, find_answers
-from grader.marking.marking_page import marking_page
-from grader.marking.notebook_page import notebook_page, notebook_path
+from grader.marking.desk import marking_page
 from grader.marking.papers import Held, Paper
 from grader.marking.saved import Given, Marking, is_marking_file, read_marking
+from grader.marking.whole_notebook import notebook_page, notebook_path
 
 __all__ = [
     "Answers",

@@ -13,12 +13,12 @@ from grader.assignment import Assignment
 from grader.blanking import without_markers
 from grader.marking.answers import BLANK, CUT_SHORT
 from grader.marking.contents import cells_in
-from grader.marking.notebook_page import notebook_path, pseudonym
 from grader.marking.papers import Paper
 from grader.marking.pictures import Picture, largest_allowed
 from grader.marking.rendering import PAGE, TEMPLATES, prose, rendered
 from grader.marking.saved import Marking
 from grader.marking.sorting import prompt_of, written
+from grader.marking.whole_notebook import notebook_path, pseudonym
 from grader.question import label_of
 
 SCRIPTS = ["marks.js", "storage.js", "view.js", "controls.js"]
