@@ -6,7 +6,7 @@ and convert cells. An answer starts at its label or its question, and ends where
 
 import re
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from grader.assignment import Assignment
@@ -43,6 +43,7 @@ def prompt_of(assignment: Assignment, question: str) -> str:
     return assignment.handout[places[0]].source if places else ""
 
 
+@lru_cache(maxsize=2000)  # most texts are the lesson's, and so the same in every notebook
 def tokens(text: str) -> str:
     """Equal for texts that are the same but for spacing."""
     return " ".join(re.findall(r"\w+|\S", text))

@@ -122,7 +122,7 @@ def test_an_items_points_change_for_all_who_have_it(publish, new_marker, save, p
     page = new_marker(publish())
     mark(page, "hot key", "1")
     mark(page, "One reducer", "1", "i")
-    page.keyboard.type("Gives an example\t0.25\n")
+    press(page, *"Example", "Tab", *"0.25", "Enter")
     press(page, "e")
     page.keyboard.type("3\n")
     assert sorted(page.locator("#list b").all_inner_texts()) == ["", "", "3", "3.25"]
@@ -150,7 +150,7 @@ def test_the_page_and_the_grader_agree_on_every_score(publish, new_marker, save,
     page.check("#names")
     page.evaluate("document.activeElement.blur()")
     press(page, "i")
-    page.keyboard.type("Misleads\t-0.45\n")
+    press(page, *"Misleads", "Tab", *"-0.45", "Enter")
     for _ in range(60):
         key = random.choice("1122330fjjkza")
         press(page, key)

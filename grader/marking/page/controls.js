@@ -5,8 +5,7 @@ const SETTINGS = ["marker", "share", "shares"];
 
 /** Every edit passes through here. All that is typed into one `box` is undone together. */
 function change(edits, edit, before, box) {
-  const last = undoable.at(-1);
-  if (!(box && last?.box === box && last.before.id === before.id && last.part === view.part)) {
+  if (!box || undoable.at(-1)?.box !== box) {
     undoable.push({ edits, before, box, part: view.part, answer: view.answer });
   }
   write(edits, edit);
@@ -64,8 +63,12 @@ function undo() {
 /** Pass on a box's points as a share of the part's. More than all of them is a slip: 20 for 2.0. */
 function withShare(box, use) {
   Object.assign(box, { min: -view.part.scale, max: view.part.scale });
-  if (box.validity.valid) use(Number(box.value) / view.part.scale);
-  else if (!box.validity.badInput) box.reportValidity();
+  if (box.validity.valid) return use(Number(box.value) / view.part.scale);
+  if (box.validity.badInput) return; // a sign, with its number still to come
+  box.reportValidity();
+  if (undoable.at(-1)?.box !== box) return;
+  const { edits, before } = undoable.pop(); // take back the 2 that came before the 0
+  write(edits, before);
 }
 
 function step(by) {
@@ -154,8 +157,10 @@ addEventListener("keydown", (event) => {
 
 // After a click, Enter is to go on to the next answer, and not to press the same thing again.
 addEventListener("click", (event) => {
+  if (event.target.matches("main img")) event.target.classList.toggle("large");
   if (event.detail && !document.activeElement.matches("dialog *, textarea, select, input:not([type=checkbox])")) leaveBox();
 });
+addEventListener("focusout", () => delete undoable.at(-1)?.box);
 addEventListener("storage", (event) => {
   if (event.key !== stored.key || !event.newValue || !mergeSaved(JSON.parse(event.newValue).saved)) return;
   stored.unsaved = true;
