@@ -1,7 +1,7 @@
 """Read a solved notebook for what it would give away, or ask in vain."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from grader.assignment import Assignment, Cell
 from grader.blanking import DEFINITION, MARKER, YOUR_CODE
@@ -63,10 +63,13 @@ def _in_questions(assignment: Assignment) -> Iterator[str]:
     for label in dict.fromkeys(labels):
         if label and label not in declared:
             yield f"a cell answers {label}, which QUESTIONS in exercises.py doesn't list"
+    for id, rubric in assignment.questions:
+        if not isinstance(rubric, Mapping) or not all(map(_is_item, rubric.items())):
+            yield f"{id}: a rubric is a dict, with a number for each item's text"
     for id in dict.fromkeys(declared):
         places = [place for place, label in enumerate(labels) if label == id]
         if not NAME.fullmatch(id):
-            yield f"{id}: write a question's id in lower-case letters, digits and _"
+            yield f"{id}: write a question's id in lower-case letters, digits, _ and -"
         elif declared.count(id) > 1 or id in [each.id for each in assignment.exercises]:
             yield f"{id}: a question needs an id that no other question or exercise has"
         elif not places:
@@ -75,3 +78,8 @@ def _in_questions(assignment: Assignment) -> Iterator[str]:
             yield f"{id}: keep the cells of its answer together"
         elif not places[0] or labels[places[0] - 1] or assignment.solved[places[0] - 1].is_code:
             yield f"{id}: ask it in a Markdown cell, directly above its answer"
+
+
+def _is_item(item: tuple[object, object]) -> bool:
+    text, weight = item
+    return isinstance(text, str) and bool(text.strip()) and isinstance(weight, int | float)

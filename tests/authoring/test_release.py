@@ -8,14 +8,10 @@ from zipfile import ZipFile
 import nbformat
 import pytest
 
+from authoring.commands import mrgrade
 from grader.assignment import COURSE, assignments
 
 SONNET = "04_sonnet_search"
-
-
-def mrgrade(*arguments):
-    command = [sys.executable, "-m", "grader", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True)
 
 
 def wheel_of(folder):
@@ -61,15 +57,15 @@ def test_the_handouts_wheel_works_alone(handout, tmp_path):
     ]
 
 
-def test_the_wheel_asks_for_every_library_that_it_imports(handout):
+def test_the_wheel_asks_for_the_libraries_that_it_imports_and_no_others(handout):
     files = wheel_of(handout)
     source = "\n".join(data.decode() for name, data in files.items() if name.endswith(".py"))
     imported = set(re.findall(r"^\s*(?:from (\w+)\S* )?import (?(1)|(\w+))", source, re.MULTILINE))
     libraries = {a or b for a, b in imported} - sys.stdlib_module_names
     libraries -= {"mrlib", "IPython", "PIL", "py4j"}  # these come with Jupyter, matplotlib, pyspark
-    libraries.add("scipy")  # which networkx needs for PageRank, and does not ask for
+    libraries |= {"openpyxl", "pillow"}  # pandas reads workbooks with the first
     metadata = next(data for name, data in files.items() if name.endswith("METADATA")).decode()
-    assert libraries <= set(re.findall(r"Requires-Dist: (\w+)", metadata))
+    assert libraries == set(re.findall(r"Requires-Dist: (\w+)", metadata))
 
 
 def test_a_later_release_adds_to_the_handout_and_keeps_peoples_work(tmp_path):
