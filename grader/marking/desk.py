@@ -16,7 +16,7 @@ from grader.marking.contents import cells_in
 from grader.marking.papers import Paper
 from grader.marking.pictures import Picture, largest_allowed
 from grader.marking.rendering import PAGE, TEMPLATES, prose, rendered
-from grader.marking.saved import Marking
+from grader.marking.saved import Marking, whole_answer_items
 from grader.marking.sorting import prompt_of, written
 from grader.marking.whole_notebook import notebook_path, pseudonym
 from grader.question import label_of
@@ -81,6 +81,7 @@ def _parts(
         yield {
             "id": part,
             "isHeld": False,
+            "texts": whole_answer_items(worth, is_held=False),
             "worth": worth,
             "scale": marking.scale[part],
             "prompt": prose(prompt, is_instructors=True) if prompt else OWN_CELLS,
@@ -99,6 +100,7 @@ def _held(papers: Sequence[Paper], pieces: _Pieces) -> Iterator[dict[str, Any]]:
         yield {
             "id": exercise,
             "isHeld": True,
+            "texts": whole_answer_items(worth[exercise], is_held=True),
             "worth": worth[exercise],
             "scale": worth[exercise] or 1,
             "prompt": "<p>This exercise lost points for a cause that lies in the grading machine. "

@@ -19,7 +19,8 @@ from mrlib.datasets.text import read_text
 Share = Annotated[float, msgspec.Meta(ge=-1000, le=1000)]  # of a part's points
 
 START, NONE, FULL = "(start)", "(none)", "(full)"  # items that every rubric has
-CODE = "code"
+SETTLE = "Open marking.html, add those files there, choose what stands, and save."
+CODE = "code"  # the part for remarks on code, where the settings name none
 CLARITY = {
     "Names that don't say what they hold": -0.25,
     "Repeats code that a function or a loop would say once": -0.25,
@@ -92,7 +93,9 @@ class Marking:
         self._name = assignment.name
         rubrics = {question.id: question.rubric for question in assignment.questions}
         others = [part for part in worth if part not in rubrics]
-        self.worth = {part: worth.get(part, 0) for part in [*rubrics, *(others or [CODE])]}
+        if not others or any(mark.part == CODE for file in files.values() for mark in file.marks):
+            others.append(CODE)
+        self.worth = {part: worth.get(part, 0) for part in [*rubrics, *others]}
         # A part that carries no points is shown in its rubric's weights.
         self.scale = {
             part: points or _full_marks(rubrics.get(part, {})) or 1
@@ -148,19 +151,20 @@ class Marking:
     def _scored(self, paper: Paper, where: str, mark: Mark) -> Iterator[Given]:
         part = mark.part
         if paper.held and part in paper.held.exercises:
-            (start, worth), least = paper.held.exercises[part], "The points stand as graded"
-            floor = start
+            start, worth = paper.held.exercises[part]
+            least, texts = start, whole_answer_items(worth, is_held=True)
         else:
-            worth, least, floor = self.worth[part], "No points", 0
+            worth = self.worth[part]
             start = self._items[part, START].share * worth
+            least, texts = 0, whole_answer_items(worth, is_held=False)
         rubric = [self._items[part, id] for id in mark.items if (part, id) in self._items]
         rubric.sort(key=lambda item: item.order)
         lines = [(item.text, item.share * worth) for item in rubric if item.text]
         if FULL in mark.items:
-            start, lines = 0, [("Full marks" if worth else "A complete answer", worth)]
+            start, lines = 0, [(texts[FULL], worth)]
         elif NONE in mark.items:
-            start, lines = 0, [(least, floor)] if worth else [("Not answered", 0)]
-        if mark.adjustment:
+            start, lines = 0, [(texts[NONE], least)]
+        if mark.adjustment and worth:
             lines.append(("Adjustment", mark.adjustment * worth))
         points = min(worth, max(0, start + sum(points for _, points in lines)))
         if part in paper.elsewhere:  # a spreadsheet's mark is for one student, so it comes first
@@ -169,7 +173,13 @@ class Marking:
             yield Given(part, points if lines and worth else None, lines, mark.comment, "", where)
 
 
-SETTLE = "Open marking.html, add those files there, choose what stands, and save."
+def whole_answer_items(worth: float, is_held: bool) -> dict[str, str]:
+    """The texts of the two items that stand alone."""
+    if is_held:
+        return {NONE: "The points stand as graded", FULL: "Full marks"}
+    if worth:
+        return {NONE: "No points", FULL: "Full marks"}
+    return {NONE: "Missing or wrong", FULL: "Nothing to add"}
 
 
 def is_marking_file(path: Path) -> bool:

@@ -133,8 +133,7 @@ function noticesOn(answer) {
 }
 
 function described(mark) {
-  const named = { [FULL]: "Full marks", [NONE]: view.part.isHeld ? "As graded" : "No points" };
-  const given = mark.items.map((id) => named[id] ?? items.get(mark.part, id)?.text);
+  const given = mark.items.map((id) => view.part.texts[id] ?? items.get(mark.part, id)?.text);
   const adjustment = mark.adjustment ? `adjusted by ${signed(mark.adjustment * view.part.scale)}` : "";
   return [...given, adjustment, mark.comment && `“${mark.comment}”`].filter(Boolean).join("; ") || "no mark";
 }
@@ -197,11 +196,10 @@ function choices() {
   const own = rubricOf(part).map((item, number) => ({
     ...item, key: number < 9 ? String(number + 1) : "", points: signed(item.share * part.scale),
   }));
-  const least = part.isHeld ? "The points stand as graded" : "No points";
   return [
     ...own,
-    { id: NONE, key: "0", text: least, points: String(rounded(answer?.graded ?? 0)) },
-    { id: FULL, key: "f", text: "Full marks", points: String(rounded(part.scale)) },
+    { id: NONE, key: "0", text: part.texts[NONE], points: String(rounded(answer?.graded ?? 0)) },
+    { id: FULL, key: "f", text: part.texts[FULL], points: String(rounded(part.scale)) },
   ];
 }
 
