@@ -88,7 +88,10 @@ class Assignment:
         except (tomllib.TOMLDecodeError, TypeError, AttributeError) as error:
             raise GraderError(f"{path}: {error}") from error
         for exercise, kind in programs:
-            if exercise not in [each.id for each in self.exercises] or kind not in ("right", "wrong"):
+            if exercise not in [each.id for each in self.exercises] or kind not in (
+                "right",
+                "wrong",
+            ):
                 raise GraderError(
                     f"{path}: [[{exercise}.{kind}]] needs an exercise's id, then right or wrong."
                 )

@@ -4,9 +4,9 @@ from collections import Counter
 from pathlib import Path
 
 from grader.assignment import COURSE, Assignment
-from grader.authoring.proofreading import slips
 from grader.authoring.notebooks import has_been_typed_in, refresh_outputs, student_notebook
-from grader.authoring.tables import public_tables
+from grader.authoring.proofreading import slips
+from grader.authoring.tabulating import public_tables
 from grader.authoring.vetting import flaws
 from grader.errors import GraderError
 from mrlib.tutor.table import SUFFIX, TABLES, to_json

@@ -10,7 +10,7 @@ from wheel.wheelfile import WheelFile
 import grader
 import mrlib
 from grader.assignment import COURSE, Assignment
-from grader.authoring.tables import public_tables
+from grader.authoring.tabulating import public_tables
 from mrlib.datasets.bundled import FILES
 from mrlib.tutor.table import SUFFIX, TABLES, to_json
 

@@ -7,11 +7,11 @@ from zipfile import ZipFile
 
 import nbformat
 import pytest
+from authoring.commands import RELEASED, grades_in, succeed
 from nbformat.v4 import new_code_cell as code
 from nbformat.v4 import new_markdown_cell as text
 from nbformat.v4 import new_raw_cell as raw
 
-from authoring.commands import RELEASED, grades_in, succeed
 from grader.assignment import Assignment
 from grader.authoring.releasing import release
 from grader.errors import GraderError
@@ -56,7 +56,9 @@ def test_a_folder_from_the_first_release_still_grades_builds_and_releases(weathe
 def test_the_guides_numbers_classes_scripts_and_questions(tmp_path):
     folder, cells = tmp_path / "weather", []
     folder.mkdir()
-    blocks = re.findall(r"^```(.*)\n((?s:.*?))^```", GUIDE.read_text(encoding="utf-8"), re.MULTILINE)
+    blocks = re.findall(
+        r"^```(.*)\n((?s:.*?))^```", GUIDE.read_text(encoding="utf-8"), re.MULTILINE
+    )
     for kind, source in blocks:
         if kind.endswith("cell"):
             cells.append((code if kind.startswith("python") else text)(source.strip()))
@@ -68,7 +70,9 @@ def test_the_guides_numbers_classes_scripts_and_questions(tmp_path):
     for secret in ("= 3", "max(", ".items()", "< 0", "go to one reducer", "plt.bar"):
         assert secret not in handout
 
-    solved = re.sub(r" *### \w+ SOLUTION", "", (folder / "weather.ipynb").read_text(encoding="utf-8"))
+    solved = re.sub(
+        r" *### \w+ SOLUTION", "", (folder / "weather.ipynb").read_text(encoding="utf-8")
+    )
     wrong = solved.replace("emitted = 3", "emitted = 2").replace("< 0", "<= 0")
     wrong = wrong.replace("self.highest[station] = max", "yield station, max")
     (tmp_path / "class").mkdir()
@@ -147,7 +151,9 @@ def test_ordinary_words_are_not_taken_for_markers(weather):
 
 
 def test_a_blank_that_no_exercise_owns_is_pointed_out(weather, tmp_path):
-    extended(weather, [code("def f():\n    ### BEGIN SOLUTION\n    return 1\n    ### END SOLUTION")])
+    extended(
+        weather, [code("def f():\n    ### BEGIN SOLUTION\n    return 1\n    ### END SOLUTION")]
+    )
     assert "`f`, but no exercise gives it points" in succeed("release", tmp_path / "out", weather)
 
 

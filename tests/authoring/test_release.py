@@ -7,8 +7,8 @@ from zipfile import ZipFile
 
 import nbformat
 import pytest
-
 from authoring.commands import mrgrade
+
 from grader.assignment import COURSE, assignments
 
 SONNET = "04_sonnet_search"
