@@ -111,7 +111,7 @@ class StreamingRun:
             return Lines(b"".join(seen[step, task]), layout).pairs()
 
         for number in sorted({task for step, task in seen if step in ("read", "mapped")}):
-            records = [(line,) for line in _text_lines(b"".join(seen["read", number]))]
+            records: list = [(line,) for line in _text_lines(b"".join(seen["read", number]))]
             mapped = MapTask(records, pairs("mapped", number), [0] * len(records))
             for partition in range(options.reducers):
                 sent = pairs("sent", (number, partition))
