@@ -11,7 +11,7 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_notebook
 
 from grader.assignment import Assignment
-from grader.authoring.tables import grading_tables
+from grader.authoring.tabulating import grading_tables
 from mrlib.tutor.table import Table
 
 NAME = "assignment"
@@ -21,7 +21,7 @@ from functools import partial
 
 import mrlib as mr
 from mrlib.tutor.comparing import same
-from mrlib.tutor.plain import freeze, thaw
+from mrlib.tutor.freezing import freeze, thaw
 from mrlib.tutor.running import swapped
 
 {setup}

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.assignment import Assignment
-from grader.authoring.tables import grading_tables, public_tables
+from grader.authoring.tabulating import grading_tables, public_tables
 from grader.errors import GraderError
 from grader.gradebook.points import rounded
 from grader.gradebook.scheme import Scheme

@@ -9,13 +9,16 @@ from typing import Any, NamedTuple
 
 from grader.notebook.planning import Place, Plan
 from grader.notebook.selection import Step
+from grader.received import as_text
 from grader.sandbox import wording
 from grader.sandbox.client import Runner
 from grader.sandbox.holds import Unbound
 from grader.sandbox.limits import Limits
 from grader.sandbox.protocol import Ending, Input, Obstacle
 from grader.sandbox.replies import Answer, Failure, as_answer, as_failure, read_replies
+from mrlib.explain import describe
 from mrlib.tutor.judging import NOT_ATTEMPTED, Verdict, judge, unearned
+from mrlib.tutor.pointing import wants_pointer
 from mrlib.tutor.table import Table
 
 PATIENCE = 5  # accidents in cells, before fewer of the statements are tried
@@ -24,7 +27,6 @@ CUTS = (
     "Your cells could not all be run within the limits, so only imports and definitions were.",
     "Even your imports and definitions could not be run within the limits.",
 )
-FAULT = Obstacle("fault", "")
 
 
 class Result(NamedTuple):
@@ -54,7 +56,8 @@ class Attempt:
         self.fatal: dict[Place, str] = {}  # those of them that would have it in any attempt
         self.cuts: list[str] = []
         self.guessed = False  # that some statement which was left out does not matter
-        self.starved = self.faulted = False
+        self.starved = False
+        self._faults: list[Obstacle] = []  # of our own code, as it ran a statement
 
     def run(self, runner: Runner) -> "Attempt":
         while waiting := [number for number in self._tables if number not in self.results]:
@@ -66,12 +69,14 @@ class Attempt:
             self.starved |= ending.starved
             self._note_failures(replies)
             for step, number in enumerate(waiting, first):
-                if answer := as_answer(replies.get(step), self._tables[number]):
+                if answer := as_answer(replies.get(step), replies.get(-step), self._tables[number]):
                     self.results[number] = self._judge(number, answer)
+            fault = [_fault(as_text(replies.get(0)))] if ending.reason == "fault" else []
             if ending.step < first:
+                self._faults += fault
                 self._after_statement(ending)
             elif (last := waiting[min(ending.step - first, len(waiting) - 1)]) not in self.results:
-                self._after_exercise(last, ending)
+                self._after_exercise(last, ending, fault)
         return self
 
     def obstacles(self) -> list[Obstacle]:
@@ -118,7 +123,6 @@ class Attempt:
             self._unbound.note(names, obstacle)
 
     def _after_statement(self, ending: Ending) -> None:
-        self.faulted |= ending.reason == "fault"
         if ending.reason == "total" or not ending.step or self._accidents >= PATIENCE:
             return self._cut()
         step = self._steps[ending.step - 1]
@@ -134,17 +138,17 @@ class Attempt:
         if not self.guessed:
             self.fatal[step.place] = self.dropped[step.place]
 
-    def _after_exercise(self, number: int, ending: Ending) -> None:
+    def _after_exercise(self, number: int, ending: Ending, fault: list[Obstacle]) -> None:
         """Run it again up to the fatal case, so that the feedback can show that one."""
         if self._may_be_bystander(ending.crowded):
             self._cut(told=False)
-        elif ending.call and number not in self._stopped and ending.reason != "fault":
+        elif ending.call and number not in self._stopped and not fault:
             self._stopped[number] = ending
         else:
             reason = self._stopped.get(number, ending).reason
             mistake, what = wording.accident(reason, self._limits)
             verdict = unearned(self._tables[number], "failed", f"Your code {what}.", mistake)
-            self.results[number] = Result(verdict, [FAULT] if reason == "fault" else [])
+            self.results[number] = Result(verdict, fault)
 
     def _may_be_bystander(self, is_shared: bool) -> bool:
         """The cause may be a scratch cell's thread or process, or the memory that it holds."""
@@ -162,10 +166,8 @@ class Attempt:
         ]
         if self._cuts == len(CUTS):
             for number, table in self._tables.items():
-                obstacles = [FAULT] if self.faulted else []
-                self.results.setdefault(
-                    number, Result(unearned(table, "failed", message), obstacles)
-                )
+                verdict = unearned(table, "failed", message)
+                self.results.setdefault(number, Result(verdict, self._faults))
 
     def _judge(self, number: int, answer: Answer) -> Result:
         table, ending = self._tables[number], self._stopped.get(number)
@@ -175,8 +177,11 @@ class Attempt:
             outcomes[-1] = outcomes[-1]._replace(error=f"Your code {what}.", mistake=mistake)
         try:
             verdict = judge(table, answer.results)
-        except Exception:
-            return Result(unearned(table, "failed", "The answer could not be compared."), [FAULT])
+        except Exception as error:
+            verdict = unearned(table, "failed", "The answer could not be compared.")
+            return Result(verdict, [_fault(describe(error))])
+        if wants_pointer(verdict):
+            verdict = verdict._replace(pointer=answer.pointer)
         if verdict.status == "passed" or ending:
             return Result(verdict, [])
         met = list(answer.obstacles)
@@ -184,4 +189,8 @@ class Attempt:
             met += [Obstacle("name", name) for name in table.task.functions]
         obstacles = self._unbound.last_set(table.task.functions)
         obstacles += map(self._unbound.root_of, met)
-        return Result(verdict, [*obstacles, FAULT] if self.faulted else obstacles)
+        return Result(verdict, self._faults + obstacles)
+
+
+def _fault(error: str) -> Obstacle:
+    return Obstacle("fault", " ".join(error.split())[:200] or "it gave up")

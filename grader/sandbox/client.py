@@ -16,9 +16,10 @@ from typing import Any
 from grader.sandbox import scratch
 from grader.sandbox.limits import REPLY_LIMIT
 from grader.sandbox.paths import GRADER, KIT, import_path
-from grader.sandbox.protocol import POSITION, Ending, Folder, Input, Order
+from grader.sandbox.protocol import POSITION, Ending, Exercise, Folder, Input, Order
 from grader.submissions import Ungradable, Work
 from grader.submissions.files import File
+from mrlib.tutor.table import Table
 
 # Takes cells, seconds for each of their statements, and exercises: see `WarmServer.run`.
 Runner = Callable[[list[Input], list[float], list[tuple[int, int]]], tuple[Ending, bytes]]
@@ -50,13 +51,13 @@ class WarmServer:
         """It starts at once, and needs `learn` before it can `run`."""
         self._setting, self._data = setting, data
         self._data_files = [p.relative_to(data).as_posix() for p in data.rglob("*") if p.is_file()]
-        self._tasks: Any = None
+        self._exercises: list[Exercise] = []
         self._stopped, self._is_clean = False, True
         self._start()
 
-    def learn(self, tasks: Any) -> None:
-        self._tasks = tasks
-        self._send(tasks)
+    def learn(self, tables: list[Table]) -> None:
+        self._exercises = [Exercise(table.task, table.public()) for table in tables]
+        self._send(self._exercises)
 
     def run(
         self,
@@ -122,7 +123,7 @@ class WarmServer:
     def _restart(self) -> None:
         self.close()
         self._start()
-        self._send(self._tasks)
+        self._send(self._exercises)
 
     def _lay_out(self, work: Work, request: tuple[Any, ...]) -> None:
         contents = {

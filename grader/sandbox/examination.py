@@ -103,7 +103,7 @@ class Examination:
             passed = self._work.shows_a_pass(table.task.id)
             if hold := hold_for(table.task.id, self._obstacles(number), passed):
                 holds.append(hold)
-            elif passed and _fails_in_public(self._verdicts[number], table):
+            elif passed and (not (example := self._verdicts[number].example) or example.public):
                 disputed.append(table.task.id)
         own = [n for n in sorted(self._plan.own) if self._plan.sources[n].strip()]
         return Examined(
@@ -161,9 +161,3 @@ def _worth(verdict: Verdict) -> tuple[float, bool]:
 
 def _brings_in(step: Step) -> set[str]:
     return {*step.binds, *(part for module in step.statement.imports for part in module.split("."))}
-
-
-def _fails_in_public(verdict: Verdict, table: Table) -> bool:
-    """A verdict's example is a public case if any of those fails."""
-    public = [case.inputs for case in table.task.cases if case.public]
-    return not verdict.example or verdict.example.inputs in public

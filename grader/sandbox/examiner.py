@@ -18,7 +18,7 @@ from typing import TypeVar
 import psutil
 
 from grader.assignment import Assignment
-from grader.authoring.tables import grading_tables
+from grader.authoring.tabulating import grading_tables
 from grader.errors import GraderError
 from grader.notebook.planning import Lesson, Plan, make_plan
 from grader.sandbox import selftest
@@ -100,7 +100,7 @@ class Examiner:
             tasks = [table.task for table in self.tables]
             self._preload = _libraries_for(repr([(t.setup, t.rules, t.cases[:1]) for t in tasks]))
             for server in first:
-                server.learn(tasks)
+                server.learn(self.tables)
                 self._idle.put({False: server})
             self._try_out(first[0])
             stack.pop_all()
@@ -148,7 +148,7 @@ class Examiner:
         heavy = not set(preload) <= {*self._preload, *LIGHT}
         if heavy not in desk:
             desk[heavy] = self._new_server()
-            desk[heavy].learn([table.task for table in self.tables])
+            desk[heavy].learn(self.tables)
         examination = Examination(work, plan, self.tables, self._limits)
         return examination.run(partial(desk[heavy].run, work, preload)), examination.is_in_doubt()
 

@@ -41,7 +41,7 @@ WORDS = {
         "If you trust the work, grade it with --no-sandbox. Or give a mark.",
     ),
     "fault": (
-        "The grader's own code failed on this work, twice.",
+        "The grader's own code failed on this work ({}).",
         "The notebook may have changed something in Python that the grader relies on. " + BY_HAND,
     ),
 }

@@ -7,10 +7,14 @@ the position, so nothing of one submission is in its memory when it forks for th
 
 import struct
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from mrlib.tutor.table import Table, Task
 
 # Heads the replies: the step and the call under way, both from 1, and the imports begun so far.
 POSITION = struct.Struct("<III")
+# In place of a call: the exercise has replied, and seeks the faulty line; it left nothing running.
+POINTING, DONE = 2**32 - 2, 2**32 - 1
 OUT_OF_MEMORY, TOO_MUCH, OUR_FAULT, DISK_FULL = 86, 87, 88, 89  # exit statuses
 
 
@@ -44,6 +48,17 @@ class Request(NamedTuple):
     cells: list[Input]
     exercises: list[tuple[int, int]]  # a task's index, and the call at which to give up, or 0
     folders: list[str]  # of the graded files, within the scratch folder; the first is current
+
+
+class Exercise(NamedTuple):
+    """All that a student's process knows of one: every case's inputs, and the public answers."""
+
+    task: Task
+    public: Table
+
+    @classmethod
+    def from_json(cls, data: list[Any]) -> "Exercise":
+        return cls(Task.from_json(data[0]), Table.from_json(data[1]))
 
 
 class Order(NamedTuple):

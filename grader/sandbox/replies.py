@@ -1,18 +1,13 @@
 """Read what a student's process wrote. It may have written anything."""
 
 import json
-import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from grader.received import as_pointer, as_results, as_text
 from grader.sandbox.protocol import Obstacle
-from mrlib.errors import without_addresses
-from mrlib.tutor.plain import thaw
-from mrlib.tutor.table import Finding, Outcome, Results, Table
-
-TEXT_LIMIT = 4000
-FINDINGS_LIMIT = 20
-SHORT_NAME = re.compile(r"(?:[a-z][a-z0-9-]{0,40})?")
+from mrlib.tutor.locating import Pointer
+from mrlib.tutor.table import Results, Table
 
 
 class Failure(NamedTuple):
@@ -25,10 +20,11 @@ class Failure(NamedTuple):
 class Answer(NamedTuple):
     results: Results
     obstacles: list[Obstacle]  # that its cases met
+    pointer: Pointer | None
 
 
 def read_replies(data: bytes) -> dict[int, Any]:
-    """What each step said."""
+    """What each step said. An exercise's pointer comes later, under minus its step."""
     replies = {}
     for line in data.split(b"\n", 1000)[:-1]:
         with suppress(ValueError, TypeError, RecursionError):
@@ -49,39 +45,19 @@ def as_failure(content: Any) -> Failure:
         return Failure("", None)
 
 
-def as_answer(content: Any, table: Table) -> Answer | None:
+def as_answer(content: Any, pointer: Any, table: Table) -> Answer | None:
     """None unless it is something that `run_exercise` could have given."""
     try:
-        (outcomes, findings), obstacles = content
-        if not 0 < len(outcomes) <= len(table.expected) or len(findings) > FINDINGS_LIMIT:
+        fields, obstacles = content
+        if not (results := as_results(fields, table)) or not results.outcomes:
             return None
-        results = Results(
-            list(map(_outcome, outcomes, table.expected)),
-            [Finding(_short_name(mistake), as_text(message)) for mistake, message in findings],
-        )
-        cases = range(1, len(outcomes) + 1)  # later calls are the audit's
-        return Answer(results, [_obstacle(each) for call, each in obstacles if call in cases])
+        cases = range(1, len(results.outcomes) + 1)  # later calls are the audit's
+        met = [_obstacle(obstacle) for call, obstacle in obstacles if call in cases]
+        return Answer(results, met, as_pointer(pointer))
     except (ValueError, TypeError, RecursionError):
         return None
 
 
-def as_text(content: Any) -> str:
-    """Less the addresses, which would differ from one run to the next."""
-    return without_addresses(content[:TEXT_LIMIT]) if isinstance(content, str) else ""
-
-
 def _obstacle(content: Any) -> Obstacle:
-    kind, subject = content
-    return Obstacle(_short_name(kind), " ".join(as_text(subject).split())[:200])
-
-
-def _outcome(fields: Any, expected: Any) -> Outcome:
-    if fields == [expected, "", "", "", ""]:
-        return Outcome(fields[0])
-    value, raised, error, mistake, printed = fields
-    thaw(value)
-    return Outcome(value, as_text(raised), as_text(error), _short_name(mistake), as_text(printed))
-
-
-def _short_name(content: Any) -> str:
-    return content if SHORT_NAME.fullmatch(content) else ""
+    kind, subject = (" ".join(as_text(text).split())[:200] for text in content)
+    return Obstacle(kind, subject)

@@ -23,7 +23,10 @@ def try_the_solved_notebook(examine: Examine, assignment: Assignment) -> None:
     examined = examine(read_work([file], assignment))
     for verdict in examined.verdicts:
         if verdict.status != "passed":
-            why = [hold.cause for hold in examined.holds] or [verdict.message, *examined.notes[:1]]
+            why = [hold.cause for hold in examined.holds[:1]] or [
+                verdict.message,
+                *examined.notes[:1],
+            ]
             said = f"the solved notebook does not pass `{verdict.exercise}`. {' '.join(why)}"
             raise GraderError(FAILED.format(" ".join(said.split())))
 

@@ -17,16 +17,20 @@ from json import dumps
 from os import _exit, getpid, write
 from typing import Any, NoReturn
 
+import grader.received  # noqa: F401
 from grader.notebook.shell import Shell
 from grader.sandbox import surroundings
 from grader.sandbox.limits import REPLY_LIMIT, Limits, keep_to, peak_megabytes
 from grader.sandbox.obstacles import obstacle_in
 from grader.sandbox.protocol import (
     DISK_FULL,
+    DONE,
     OUR_FAULT,
     OUT_OF_MEMORY,
+    POINTING,
     POSITION,
     TOO_MUCH,
+    Exercise,
     Folder,
     Input,
     Obstacle,
@@ -34,19 +38,23 @@ from grader.sandbox.protocol import (
 )
 from mrlib.errors import JobError
 from mrlib.explain import describe, own_line
+from mrlib.tutor.agreeing import passes
+from mrlib.tutor.judging import judge
+from mrlib.tutor.pointing import point, wants_pointer
 from mrlib.tutor.running import run_exercise
 from mrlib.tutor.stopping import Stopped
-from mrlib.tutor.table import Task
 
 ERRORS_TOLD = 500
-DONE = 2**32 - 1  # in place of a call: the exercise replied, and left nothing running
 
 
 class Student:
     """Opens its files while it still can. Whoever made it confines the process before `run`."""
 
-    def __init__(self, folder: Folder, shell: Shell, tasks: list[Task], limits: Limits) -> None:
-        self._folder, self._shell, self._tasks, self._limits = folder, shell, tasks, limits
+    def __init__(
+        self, folder: Folder, shell: Shell, exercises: list[Exercise], limits: Limits
+    ) -> None:
+        self._folder, self._shell, self._limits = folder, shell, limits
+        self._exercises = exercises
         cells, *others = marshal.loads(folder.request.read_bytes())
         self._request = Request([Input(*cell) for cell in cells], *others)
         self._replies = os.open(folder.replies, os.O_RDWR | os.O_APPEND)
@@ -65,7 +73,9 @@ class Student:
             self._run_exercises()
         except MemoryError:
             _exit(OUT_OF_MEMORY)
-        except BaseException:  # the student's errors are all caught before they get here
+        except BaseException as error:  # the student's errors are all caught before they get here
+            with suppress(BaseException):
+                self._reply(0, describe(error))
             _exit(OUR_FAULT)
         _exit(0)
 
@@ -117,7 +127,8 @@ class Student:
             obstacle = obstacle_in(error)
             told = isinstance(error, JobError)
             message = str(error)[:2000] if told else f"{describe(error)}\n{own_line(error)}"
-        self._reply(["" if getattr(error, "mistake", "") == "not-started" else message, obstacle])
+        is_news = getattr(error, "mistake", "") != "not-started"
+        self._reply(self._step, [message if is_news else "", obstacle])
 
     def _run_exercises(self) -> None:
         self._memory_limit += self._limits.memory_mb
@@ -148,9 +159,18 @@ class Student:
 
     def _run_exercise(self, index: int) -> None:
         _seed()
-        results = run_exercise(self._tasks[index], self._shell.user_ns, self._guard)
+        task, public = self._exercises[index]
+        results = run_exercise(task, self._shell.user_ns, self._guard)
         self._take_stock()
-        self._reply([results, self._obstacles])
+        self._reply(self._step, [results, self._obstacles])
+        # The grader has the verdict by now, so nothing that follows can change it.
+        self._call = POINTING
+        self._mark()
+        outcomes = results.outcomes[: len(public.expected)]
+        if not all(passes(public, number, outcome) for number, outcome in enumerate(outcomes)):
+            with suppress(Exception):
+                if wants_pointer(judge(public, results._replace(outcomes=outcomes))):
+                    self._reply(-self._step, point(public, self._shell.user_ns))
 
     def _guard(self, run: Callable[[], Any]) -> Any:
         self._take_stock()
@@ -177,8 +197,8 @@ class Student:
     def _mark(self) -> None:
         POSITION.pack_into(self._position, 0, self._step, self._call, self._imports)
 
-    def _reply(self, content: Any) -> None:
-        line = f"{dumps([self._step, content], check_circular=False)}\n".encode()
+    def _reply(self, step: int, content: Any) -> None:
+        line = f"{dumps([step, content], check_circular=False)}\n".encode()
         if len(line) > REPLY_LIMIT:
             _exit(TOO_MUCH)
         self._write(line)
@@ -229,7 +249,7 @@ def _seed() -> None:
 def spawned() -> None:
     """The whole of a student's process, where there is no fork."""
     folder = Folder(sys.argv[1])
-    limits, tasks = json.loads((folder.path / "tasks").read_bytes())
+    limits, exercises = json.loads((folder.path / "exercises").read_bytes())
     shell = surroundings.prepare(folder.profile)
     keep_to(limits := Limits(**limits), is_own_user=False)
-    Student(folder, shell, list(map(Task.from_json, tasks)), limits).run()
+    Student(folder, shell, list(map(Exercise.from_json, exercises)), limits).run()
