@@ -1,7 +1,6 @@
 """The `mrgrade` commands that grade a class."""
 
 import sys
-from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +9,7 @@ import typer
 from grader.assignment import find_assignment
 
 if TYPE_CHECKING:
-    from grader.grading import Summary
+    from grader.reports.summary import Summary
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the results.")]
 NoSandbox = Annotated[
@@ -28,22 +27,42 @@ def grade(
     ],
     submissions: Annotated[
         Path,
-        typer.Argument(
-            help="A folder, a download from Canvas, Moodle or Blackboard, or one notebook."
-        ),
+        typer.Argument(help="A folder, the download from an LMS, or one notebook."),
     ],
     out: Out,
     gradebook: Annotated[Path | None, _file("The LMS's export, to fill in for upload.")] = None,
     column: Annotated[str, typer.Option(help="The assignment's title or id in it.")] = "",
     settings: Annotated[Path | None, _file("Deadline, late table, pairs, points, limits.")] = None,
     times: Annotated[Path | None, _file("A table of student and time received.")] = None,
-    marks: Annotated[list[Path] | None, _file("A filled-in marks form; one per marker.")] = None,
+    marks: Annotated[list[Path] | None, _file("A marker's form or saved marking.")] = None,
+    student: Annotated[
+        str, typer.Option(metavar="NAME", help="SUBMISSIONS is this one student's work.")
+    ] = "",
+    confirm: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="Their marks, time and total stand, though the last run asked."
+        ),
+    ] = None,
+    forget: Annotated[
+        list[str] | None, _file("Do without this input of an earlier run, or all of one flag's.")
+    ] = None,
     no_sandbox: NoSandbox = False,
 ) -> None:
     """Grade a class: grades, feedback pages, a report, and the file to upload."""
     from grader.grading import Inputs, grade_class
 
-    inputs = Inputs(submissions, settings, gradebook, column, times, marks or [])
+    inputs = Inputs(
+        submissions,
+        settings,
+        gradebook,
+        column,
+        times,
+        marks or [],
+        student,
+        confirm or [],
+        forget or [],
+    )
     _tell(grade_class(find_assignment(assignment), inputs, out, not no_sandbox), out)
 
 
@@ -60,29 +79,7 @@ def demo(out: Out, no_sandbox: NoSandbox = False) -> None:
 
 
 def _tell(summary: "Summary", out: Path) -> None:
-    grades, groups = summary.grades, defaultdict(list)
-    for each in grades:
-        if each.total is None or each.cause:
-            groups[each.status].append(each.student.id)
-        if summary.upload and not each.student.row:
-            groups["matched no row of the gradebook"].append(each.student.id)
-        elif each.doubts:
-            groups["worth a look"].append(each.student.id)
-    done, source = sum(each.total is not None for each in grades), f" from {summary.lms}"
-    lines = [f"{done} of {len(grades)} students{source * bool(summary.lms)} have a total."]
-    for status, names in sorted(groups.items()):
-        lines.append(
-            f"  {status} ({len(names)}): {', '.join(names[:8])}{', ...' * (len(names) > 8)}"
-        )
-    lines += [*summary.notices, ""]
-    files = {
-        "report.html": "start here",
-        "grades.csv": "a row per student",
-        "feedback": "a page per student",
-        "gradebook.csv": summary.upload and f"to upload: {summary.upload}",
-        "feedback.zip": summary.lms and "the pages, named as in the download",
-    }
-    width = len(str(out / "gradebook.csv"))
-    lines += [f"{out / name!s:{width}}  {what}" for name, what in files.items() if what]
+    from grader.reports.summary import as_text
+
     encoding = sys.stdout.encoding or "utf-8"  # which may not have the letters of every name
-    typer.echo("\n".join(lines).encode(encoding, "replace").decode(encoding))
+    typer.echo(as_text(summary, out).encode(encoding, "replace").decode(encoding))

@@ -1,18 +1,23 @@
-"""The gradebook that an instructor exported from Canvas, Moodle or Blackboard."""
+"""The gradebook that an instructor exported from Canvas, Moodle, Blackboard or Brightspace."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from grader.errors import GraderError
+from grader.gradebook import worksheets
+from grader.gradebook.columns import Column, choose, columns_in
 from grader.gradebook.points import as_number, read_number
 from grader.gradebook.spreadsheets import Line, Sheet, column, read_sheet
 
 CANVAS_COLUMN = re.compile(r"(?P<title>.*) \((?P<id>\d+)\)", re.DOTALL)
 CANVAS_IDENTITY = "student lastname firstname id sisuserid sisloginid integrationid rootaccount"
 BLACKBOARD_COLUMN = re.compile(r"(?P<title>.*?) *(\[(?P<points>[^\[\]]*)\])? *\|(?P<id>\d+)")
+BRIGHTSPACE_COLUMN = re.compile(r"(?P<title>.+) Points Grade(?: *<Numeric [^<>]*>)?")
 PARTICIPANT = re.compile(r"[^\W\d][^\d,]*(\d+)")
-WHAT = "the header of a Canvas gradebook, a Moodle grading worksheet or a Blackboard Grade Center"
+WHAT = "the header of a gradebook from Canvas, Blackboard or Brightspace, or of Moodle's worksheet"
+NO_SCALE = float("nan")  # the points are as the assignment has them
 
 
 class Row(NamedTuple):
@@ -21,6 +26,10 @@ class Row(NamedTuple):
     name: str
     aliases: list[str]  # logins, student numbers and addresses
     line: Line
+    is_test: bool = False  # Canvas's test student, who is nobody
+    time: str = ""  # Moodle's, of the submission
+    deadlines: Sequence[str] = ()  # Moodle's, for this student
+    is_draft: bool = False
 
 
 class Export(NamedTuple):
@@ -32,6 +41,11 @@ class Export(NamedTuple):
     kept: list[int]  # the columns to upload
     points: float
     has_points_row: bool = False
+    columns: Sequence[Column] = ()  # every assignment's
+
+    @property
+    def column_id(self) -> str:
+        return "".join(column.id for column in self.columns if column.at == self.grade_at)
 
 
 def read_export(path: Path, wanted: str, assignment: str) -> Export:
@@ -51,6 +65,8 @@ def read_export(path: Path, wanted: str, assignment: str) -> Export:
 
 
 def _reader(header: list[str], below: list[str]) -> str:
+    if column(header, "endoflineindicator") is not None:
+        return "Brightspace"
     if any(BLACKBOARD_COLUMN.fullmatch(heading) for heading in header):
         return "Blackboard"
     if None not in (column(header, "student lastname"), column(header, "id")):
@@ -69,7 +85,8 @@ def _canvas(sheet: Sheet, path: Path, wanted: str, assignment: str) -> Export:
         identity[3] or 0,
         [identity[5], identity[4], identity[6]],
     )
-    at = _choose(sheet, CANVAS_COLUMN, path, wanted, assignment)
+    columns = columns_in(header, CANVAS_COLUMN)
+    at = choose(sheet, columns, path, wanted, assignment).at
     rows, points = [], None
     for line in sheet.lines:
         name = ", ".join(filter(None, map(line.at, name_at)))
@@ -77,15 +94,21 @@ def _canvas(sheet: Sheet, path: Path, wanted: str, assignment: str) -> Export:
             if not lms_id.isdecimal():
                 raise GraderError(f"{line.where}: {lms_id!r} is not a Canvas ID, which is digits.")
             student = re.sub(r"[\W_]", "", name.lower()) + f"_{lms_id}"
-            rows.append(Row(lms_id, student, name, list(map(line.at, logins)), line))
+            aliases = list(map(line.at, logins))
+            rows.append(Row(lms_id, student, name, aliases, line, _is_test(name, *aliases[:2])))
         elif name and points is None and not rows and line.cells[at]:
             points = read_number(line.cells[at], line.where)
         elif name and "possible" not in name.lower():
             raise GraderError(f"{line.where}: {name} has no ID.")
     kept = sorted({*(i for i in identity if i is not None), column(header, "section") or 0})
-    # Without the row of points, NaN stands for "as the assignment has them".
-    scale = float("nan") if points is None else points
-    return Export("Canvas", header, rows, key_at, at, [*kept, at], scale, points is not None)
+    scale, has_points = NO_SCALE if points is None else points, points is not None
+    return Export("Canvas", header, rows, key_at, at, [*kept, at], scale, has_points, columns)
+
+
+def _is_test(name: str, login: str, sis_id: str) -> bool:
+    """Where its name is translated, its login gives it away."""
+    is_named = name in ("Student, Test", "Test Student")
+    return not sis_id and (is_named or bool(re.fullmatch(r"[0-9a-f]{40}", login)))
 
 
 def _moodle(sheet: Sheet, path: Path, wanted: str, assignment: str) -> Export:
@@ -103,6 +126,10 @@ def _moodle(sheet: Sheet, path: Path, wanted: str, assignment: str) -> Export:
     name_at = column(header, "fullname")
     if name_at is None and column(header, "identifier") is None and grade_at > 2:
         name_at = 1
+    modified, due_at = (
+        worksheets.modified_columns(header, path),
+        worksheets.due_column(sheet, grade_at),
+    )
     rows = []
     for line in lines:
         if not (participant := PARTICIPANT.fullmatch(line.cells[key_at])):
@@ -112,27 +139,25 @@ def _moodle(sheet: Sheet, path: Path, wanted: str, assignment: str) -> Export:
             line.cells[key_at],
             *(cell for cell in line.cells[2:grade_at] if " " not in cell),
         ]
-        rows.append(Row(lms_id, f"{name or 'Participant'}_{lms_id}", name, known_as, line))
+        row = Row(lms_id, f"{name or 'Participant'}_{lms_id}", name, known_as, line)
+        rows.append(
+            row._replace(
+                time=line.cells[modified[0]],
+                deadlines=worksheets.own_deadlines(line, due_at, grade_at),
+                is_draft=worksheets.is_draft(line, grade_at),
+            )
+        )
     points = read_number(lines[0].cells[maximum_at], lines[0].where)
     # Comments are left out, lest those made since be undone.
-    kept = {*range(max(grade_at, maximum_at) + 1), key_at, *moodle_times(header, path)}
+    kept = {*range(max(grade_at, maximum_at) + 1), key_at, *modified}
     kept -= {column(header, "feedbackcomments")}
     return Export("Moodle", header, rows, key_at, grade_at, sorted(kept), points)
 
 
-def moodle_times(header: list[str], path: Path | str = "The gradebook") -> list[int]:
-    """The columns that say when the submission and the grade were last changed."""
-    english = [column(header, "lastmodifiedsubmission"), column(header, "lastmodifiedgrade")]
-    translated = [at for at, heading in enumerate(header) if re.search(r"[(（].+[)）]", heading)]
-    found = [at for at in english if at is not None] or translated[-2:]
-    if len(found) < 2:
-        raise GraderError(f"{path} lacks a Last modified column. Download the worksheet again.")
-    return found
-
-
 def _blackboard(sheet: Sheet, path: Path, wanted: str, assignment: str) -> Export:
     header = sheet.header
-    at = _choose(sheet, BLACKBOARD_COLUMN, path, wanted, assignment)
+    columns = columns_in(header, BLACKBOARD_COLUMN)
+    at = choose(sheet, columns, path, wanted, assignment).at
     identity = [i for i, heading in enumerate(header) if not BLACKBOARD_COLUMN.fullmatch(heading)]
     key_at = column(header, "username")
     if key_at is None:
@@ -152,35 +177,36 @@ def _blackboard(sheet: Sheet, path: Path, wanted: str, assignment: str) -> Expor
         name, number_at = " ".join(map(line.at, names)).strip(), column(header, "studentid")
         rows.append(Row(username, username, name, [line.at(number_at)], line))
     kept = sorted({*(i for i in identity if i < at and i < 6), key_at, at})
-    return Export("Blackboard", header, rows, key_at, at, kept, read_number(number[0], str(path)))
+    points = read_number(number[0], str(path))
+    return Export("Blackboard", header, rows, key_at, at, kept, points, columns=columns)
 
 
-def _choose(sheet: Sheet, form: re.Pattern[str], path: Path, wanted: str, name: str) -> int:
-    """The one column that is wanted, or else that has the assignment's name in its title."""
-    header, students = sheet.header, [line for line in sheet.lines if any(line.cells[1:3])]
-    columns = {at: found for at, heading in enumerate(header) if (found := form.fullmatch(heading))}
-    columns = {at: found for at, found in columns.items() if ": up to " not in found[0]}  # sums
-    words = _words(wanted or name.lstrip("0123456789"))
-    tests = [
-        lambda found: wanted in (found[0], found["id"]),
-        lambda found: words in (_words(found[0]), _words(found["title"])),
-        lambda found: words in _words(found["title"]),
-    ]
-    for test in tests:
-        if len(chosen := [at for at, found in columns.items() if test(found)]) == 1:
-            return chosen[0]
-    graded = (as_number(line.cells[at]) is not None for line in students for at in columns)
-    if len(columns) == 1 and not wanted and not any(graded):
-        return min(columns)
+def _brightspace(sheet: Sheet, path: Path, wanted: str, assignment: str) -> Export:
+    header = sheet.header
+    columns = columns_in(header, BRIGHTSPACE_COLUMN)
     if not columns:
-        raise GraderError(f"{path} has no assignment's column. Make the assignment, then export.")
-    titles = "".join(f"\n  {found[0]}" for found in columns.values())
-    problem = f"no single column is called {wanted!r}" if wanted else "which column is meant?"
-    raise GraderError(f"{path}: {problem} Give a title or id as --column. There are:{titles}")
+        raise GraderError(f"{path} has no numeric item's Points Grade. Export with that ticked.")
+    at = choose(sheet, columns, path, wanted, assignment).at
+    found = [column(header, "username"), column(header, "orgdefinedid")]
+    if not (keys := [key for key in found if key is not None]):
+        raise GraderError(f"{path} has neither a Username nor an OrgDefinedId column.")
+    rows = []
+    for line in sheet.lines:
+        ids = [line.cells[key].removeprefix("#") for key in keys]
+        if not (key := next(filter(None, ids), "")):
+            raise GraderError(f"{line.where}: the Username or OrgDefinedId is missing.")
+        first, last = line.at(column(header, "firstname")), line.at(column(header, "lastname"))
+        aliases = [*ids, line.at(column(header, "email")), f"{last} {first}".strip()]
+        rows.append(Row(key, key, f"{first} {last}".strip(), aliases, line))
+    most = re.search(r"MaxPoints: *([\d.,]+)", header[at])
+    points = read_number(most[1], str(path)) if most else NO_SCALE
+    kept = [*sorted(keys), at, column(header, "endoflineindicator") or 0]  # it imports no names
+    return Export("Brightspace", header, rows, keys[0], at, kept, points, columns=columns)
 
 
-def _words(text: str) -> str:
-    return " " + " ".join(re.findall(r"[^\W_]+", text.casefold())) + " "
-
-
-READERS = {"Canvas": _canvas, "Moodle": _moodle, "Blackboard": _blackboard}
+READERS = {
+    "Canvas": _canvas,
+    "Moodle": _moodle,
+    "Blackboard": _blackboard,
+    "Brightspace": _brightspace,
+}

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.errors import GraderError
-from grader.gradebook.exports import Export, moodle_times
+from grader.gradebook.screening import Ties, Version
 from grader.gradebook.settings import Settings
 from grader.gradebook.spreadsheets import STUDENT, column, read_sheet
 from grader.gradebook.students import Roster, Student
@@ -24,22 +24,22 @@ class Lateness(NamedTuple):
     words: str = ""
     is_accepted: bool = True
     is_doubtful: bool = False
+    advice: str = ""  # for the instructor
 
 
 class _Time(NamedTuple):
     readings: list[datetime]
     text: str
     where: str
+    is_apart: bool = True  # it came in another file than the work, so may be of other work
 
 
 class Timekeeper:
     """Reads every time at once, so that a bad one is refused before any grading."""
 
-    def __init__(
-        self, settings: Settings, roster: Roster, export: Export | None, table: Path | None
-    ) -> None:
+    def __init__(self, settings: Settings, roster: Roster, table: Path | None, ties: Ties) -> None:
         self.notices: list[str] = []
-        self._settings, self._roster = settings, roster
+        self._settings, self._roster, self._ties = settings, roster, ties
         self._times: dict[str, _Time] = {}  # by the submission's `student`
         self._extensions = {
             student: time
@@ -51,7 +51,8 @@ class Timekeeper:
         if table:
             self._read_table(table)
         if settings.deadline:
-            self._read_lms(export)
+            self._read_lms()
+            self._read_deadlines(settings.deadline)
         handed_in = [(student, each) for student in roster.students for each in student.submissions]
         found = [self.lateness(student, submission) for student, submission in handed_in]
         if not self._times and all(lateness.percent is None for lateness in found):
@@ -76,7 +77,8 @@ class Timekeeper:
             name = line.at(column(header, STUDENT))
             time = _Time(clock.read(text, line.where), text, line.where)
             students = [each for each in self._roster.find(name, line.where) if each.submissions]
-            unknown += [name] * (not students)
+            if not students:
+                unknown.append(name)
             for student in students:
                 named = [each for each in student.submissions if each.student == name]
                 key = (named or student.submissions)[0].student
@@ -85,35 +87,64 @@ class Timekeeper:
         if unknown:
             self.notices.append(f"{path.name} has times but no work for: {', '.join(unknown)}.")
 
-    def _read_lms(self, export: Export | None) -> None:
+    def _read_lms(self) -> None:
         found = {}
-        time_at = moodle_times(export.header)[0] if export and export.lms == "Moodle" else None
         for student in self._roster.students:
-            for submission in student.submissions:
-                if submission.time:
-                    found[submission.student] = submission.time, f"The receipt of {student.id}"
-                elif student.row and student.row.line.at(time_at) not in NO_TIME:  # noqa: SIM102
-                    if submission.student == student.id or not submission.lms_id:
-                        line = student.row.line
-                        found[submission.student] = line.at(time_at), line.where
-        clock = Clock(self._settings.zone, [text for text, _ in found.values()])
-        for key, (text, where) in found.items():
+            row = student.row
+            for each in student.submissions:
+                is_own = each.student == student.id or not each.lms_id
+                if each.time:
+                    found[each.student] = each.time, f"The time of {student.id}'s attempt", False
+                elif row and row.time not in NO_TIME and is_own:
+                    found[each.student] = row.time, row.line.where, True
+        clock = Clock(self._settings.zone, [text for text, _, _ in found.values()])
+        for key, (text, where, is_apart) in found.items():
             if key not in self._times:
-                self._times[key] = _Time(clock.read(text, where), text, where)
+                self._times[key] = _Time(clock.read(text, where), text, where, is_apart)
+
+    def _read_deadlines(self, deadline: datetime) -> None:
+        """Moodle's extensions and overrides, for those who have none in the settings."""
+        rows = {s: s.row for s in self._roster.students if s.row and s not in self._extensions}
+        clock = Clock(self._settings.zone, [text for r in rows.values() for text in r.deadlines])
+        for student, row in rows.items():
+            where = f"{row.line.where} ([extensions] can override it)"
+            own = [time for text in row.deadlines for time in clock.read(text, where)]
+            self._extensions[student] = max([deadline, *own], key=datetime.timestamp)
 
     def lateness(self, student: Student, submission: Submission) -> Lateness:
-        bands, time = self._settings.late, self._times.get(submission.student)
-        if time and (deadline := self._settings.deadline):
-            team = [student, *student.partners]
-            own = max(
-                (self._extensions.get(each, deadline) for each in team), key=datetime.timestamp
-            )
-            first, *others = (self._at(reading, deadline, own) for reading in time.readings)
-            if any(
-                (o.percent, o.is_accepted) != (first.percent, first.is_accepted) for o in others
-            ):
-                raise changing_clocks(time.text, f"{time.where} (--times can override it)")
-            return first
+        time, deadline = self._times.get(submission.student), self._settings.deadline
+        if not (time and deadline):
+            return self._untimed(submission)
+        if advice := self._objection(student, submission, time, deadline):
+            return self._untimed(submission)._replace(advice=advice)
+        team = [student, *student.partners]
+        own = max((self._extensions.get(each, deadline) for each in team), key=datetime.timestamp)
+        first, *others = (self._at(reading, deadline, own) for reading in time.readings)
+        if any((o.percent, o.is_accepted) != (first.percent, first.is_accepted) for o in others):
+            raise changing_clocks(time.text, f"{time.where} (--times can override it)")
+        return first
+
+    def _objection(
+        self, student: Student, submission: Submission, time: _Time, deadline: datetime
+    ) -> str:
+        """Why the time can't be that of this work, if it can't."""
+        instant, now = time.readings[-1].timestamp(), Version(submission.digest)
+        then = self._ties.version_for(student.id, f"time {instant}", now, now)
+        if time.is_apart and then != now:
+            why = "was given for work that has changed since"
+        elif submission.flagged_late and instant <= deadline.timestamp():
+            if self._ties.is_confirmed(student.id, f"on time at {instant}"):
+                return ""
+            why = "is before the deadline, though Canvas marks the work late"
+        else:
+            return ""
+        return (
+            f"The time {time.text} {why}. Give this attempt's time, or, if that one stands, "
+            f'grade with --confirm "{student.id}".'
+        )
+
+    def _untimed(self, submission: Submission) -> Lateness:
+        bands = self._settings.late
         if submission.flagged_late:
             words = "Canvas marks it late, but does not say how late."
             return Lateness(None if bands else 0, words, is_doubtful=not bands)
@@ -129,13 +160,13 @@ class Timekeeper:
         early = deadline.timestamp() - time.timestamp()
         when = f"{_duration(delay)} late" if delay > 0 else "on time"
         when = f"{_duration(early)} early" if early >= 3600 else when
-        extended = f" (extension to {own:%Y-%m-%d %H:%M})" * (own is not deadline)
-        words = f"Received {time.astimezone(deadline.tzinfo):%Y-%m-%d %H:%M %Z}, {when}{extended}"
+        words = f"Received {time.astimezone(deadline.tzinfo):%Y-%m-%d %H:%M %Z}, {when}"
+        if own.timestamp() > deadline.timestamp():
+            words += f" (extension to {own:%Y-%m-%d %H:%M})"
         for band in bands:
             if time.timestamp() <= band.after(own if band.length >= 0 else deadline):
-                return Lateness(
-                    band.percent, words + f": {band.percent:+g}%" * bool(band.percent) + "."
-                )
+                change = f": {band.percent:+g}%" if band.percent else ""
+                return Lateness(band.percent, f"{words}{change}.")
         if bands:
             return Lateness(-100, f"{words}: too late to be accepted.", is_accepted=False)
         return Lateness(0, f"{words}.", is_doubtful=delay > 0)
@@ -146,5 +177,6 @@ def _duration(seconds: float) -> str:
     parts, left = [], max(round(seconds), 1)
     for unit, size in [("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1)]:
         count, left = divmod(left, size)
-        parts += [f"{count} {unit}{'s' * (count != 1)}"] * bool(count)
+        if count:
+            parts.append(f"{count} {unit}" if count == 1 else f"{count} {unit}s")
     return " ".join(parts[:2])

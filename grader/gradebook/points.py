@@ -30,3 +30,7 @@ def rounded(points: float) -> float:
 
 def shown(points: float | None) -> str:
     return "" if points is None else f"{rounded(points):.2f}".rstrip("0").rstrip(".")
+
+
+def signed(points: float) -> str:
+    return f"+{shown(points)}" if points > 0 else shown(points).replace("-", "−")

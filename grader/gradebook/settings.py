@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Collection
 from datetime import datetime, timedelta, tzinfo
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
@@ -18,7 +19,7 @@ from mrlib.datasets.text import read_text
 
 Points = Annotated[float, msgspec.Meta(ge=0, le=10_000)]
 Amount = Annotated[float, msgspec.Meta(ge=-10_000, le=10_000)]
-RESERVED = {"student", "status", "adjustments", "lateness", "total", "out_of", "note"}
+RESERVED = {"student", "status", "adjustments", "lateness", "total", "out_of", "note", "held"}
 
 
 class Span(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -40,6 +41,11 @@ class Band(Span, frozen=True, kw_only=True):
     percent: Annotated[float, msgspec.Meta(ge=-100, le=100)]
 
 
+class _Marked(msgspec.Struct, forbid_unknown_fields=True):
+    points: Points
+    extra_credit: bool = False
+
+
 class _AsWritten(msgspec.Struct, forbid_unknown_fields=True):
     deadline: Any = None
     time_zone: str = ""
@@ -47,7 +53,8 @@ class _AsWritten(msgspec.Struct, forbid_unknown_fields=True):
     extensions: dict[str, Any] = {}
     pairs: bool | list[Annotated[list[str | int], msgspec.Meta(min_length=2)]] = False
     points: dict[str, Points] = {}
-    marked: dict[str, Points] = {}
+    marked: dict[str, Points | _Marked] = {}
+    students: dict[str, str | int] = {}
     files: dict[str, str] = {}
     limits: dict[str, Annotated[float, msgspec.Meta(gt=0, le=10**6)]] = {}
 
@@ -64,9 +71,13 @@ class Settings(NamedTuple):
     marked: dict[str, float] = {}  # noqa: RUF012
     files: dict[str, str] = {}  # noqa: RUF012
     limits: Limits = Limits()
+    optional: frozenset[str] = frozenset()  # the marked parts that are extra credit
+    students: dict[str, str] = {}  # noqa: RUF012  # a download's name for them, and the gradebook's
 
 
-def read_settings(path: Path, exercises: Collection[str]) -> Settings:
+def read_settings(
+    path: Path, exercises: Collection[str], questions: Collection[str] = ()
+) -> Settings:
     written, where = _parse(path), str(path)
     zone = _zone(written.time_zone, where)
     deadline = None
@@ -74,7 +85,13 @@ def read_settings(path: Path, exercises: Collection[str]) -> Settings:
         deadline = Clock(zone).read_one(str(written.deadline), f"{where}, deadline")
     elif written.late or written.extensions:
         raise GraderError(f'{where}: `late` and `extensions` need a deadline = "{EXAMPLE}".')
-    _check_names(written.points, exercises, f"{where}, [points]")
+    _check_names(written.points, [*exercises, *questions], f"{where}, [points]")
+    points = {part: worth for part, worth in written.points.items() if part in exercises}
+    if twice := written.points.keys() & written.marked.keys() & set(questions):
+        raise GraderError(f"{where}: {min(twice)} is under both [points] and [marked].")
+    marked = {part: _Marked(worth) for part, worth in written.points.items() if part not in points}
+    for part, given in written.marked.items():
+        marked[part] = given if isinstance(given, _Marked) else _Marked(given)
     if taken := written.marked.keys() & {*RESERVED, *exercises}:
         raise GraderError(f"{where}, [marked]: the name {min(taken)} is taken.")
     listed = [] if isinstance(written.pairs, bool) else written.pairs
@@ -91,10 +108,12 @@ def read_settings(path: Path, exercises: Collection[str]) -> Settings:
         extensions,
         written.pairs is True,
         [list(map(str, pair)) for pair in listed],
-        written.points,
-        written.marked,
+        points,
+        {part: given.points for part, given in marked.items()},
         written.files,
         _limits(written.limits, f"{where}, [limits]"),
+        frozenset(part for part, given in marked.items() if given.extra_credit),
+        {name: str(row) for name, row in written.students.items()},
     )
 
 
@@ -128,7 +147,7 @@ def _late_table(bands: list[Band], where: str) -> list[Band]:
     if bands and all(band.length for band in bands):
         bands = [*bands, Band(percent=0)]
     bands = sorted(bands, key=lambda band: band.length)
-    for earlier, later in zip(bands, bands[1:], strict=False):  # noqa: RUF007
+    for earlier, later in pairwise(bands):
         if earlier.length == later.length:
             raise GraderError(f"{where}: two rows of `late` end at the same time.")
         if earlier.percent < later.percent:

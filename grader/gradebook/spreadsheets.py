@@ -8,11 +8,13 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from grader.gradebook.points import shown
-from mrlib.datasets.cells import read_rows, refuse
+from mrlib.datasets.rows import read_rows, refuse
 from mrlib.datasets.text import read_bytes
 
 FORMULA = re.compile(r"\s*[-+=@＝＋－＠]")
 STUDENT = "student studentid username userid login sisloginid email emailaddress id identifier name"
+
+Cells = list[str | float | None]
 
 
 class Verbatim(str):

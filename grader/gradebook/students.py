@@ -4,15 +4,23 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Generic, TypeVar
 from unicodedata import normalize
 
 from grader.errors import GraderError
 from grader.gradebook.exports import Export, Row
 from grader.gradebook.settings import Settings
+from grader.gradebook.worksheets import group_key
 from grader.submissions import Download, Submission
 
 T = TypeVar("T")
+EVERYONE = "everyone"
+NOTHING = "Nothing was handed in."
+NO_GROUP = (
+    "Canvas names each group's work after the group, and doesn't say who is in it. "
+    "List the groups as `pairs` in the settings."
+)
 
 
 @dataclass(eq=False)
@@ -23,6 +31,9 @@ class Student:
     partners: list["Student"] = field(default_factory=list)
     row: Row | None = None
     doubts: list[str] = field(default_factory=list)
+    aliases: list[str] = field(default_factory=list)
+    absence: str = NOTHING  # what to say if they have no submission
+    group: str = ""  # the LMS's, whose members all get what is sent back to it
 
 
 class Directory(Generic[T]):
@@ -51,12 +62,14 @@ def _fold(name: str) -> str:
     return " ".join(reversed(name.split(", ", 1)))  # Doe, Jane is Jane Doe
 
 
-def _is_named_alike(submission: Submission, row: Row) -> bool:
-    def letters(name: str) -> str:
-        return "".join(filter(str.isalpha, normalize("NFKD", name.casefold())))
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalpha, normalize("NFKD", name.casefold())))
 
-    words = map(letters, " ".join([row.name, row.aliases[0]]).split())
-    return any(word in letters(submission.name) for word in words if word)
+
+def _shared_words(submission: Submission, names: str) -> list[bool]:
+    """For each word of a row's names, whether the download's name for the work has it."""
+    words = filter(None, map(_letters, names.split()))
+    return [word in _letters(submission.name) for word in words]
 
 
 def _halves(name: str) -> Iterator[list[str]]:
@@ -71,9 +84,16 @@ class Roster:
         self._export, self._settings = export, settings
         for row in export.rows if export else []:
             self._rows.add(row, row.student, [row.lms_id, row.name, *row.aliases])
+        self._by_id: Directory[Row] = Directory()
+        for row in export.rows if export else []:
+            self._by_id.add(row, row.lms_id)
+        self._groups: dict[str, Student] = {}  # one member of each of the LMS's groups
+        members = self._members(download) if export and export.lms == download.lms else {}
         for submission in download.submissions:
-            owners = [self._student(name) for name in self._owners(submission)]
-            self._share([submission], owners)
+            if rows := members.get(submission.student):
+                self._share_with_group(submission, rows)
+            else:
+                self._share([submission], list(map(self._student, self._owners(submission))))
         if export:
             self._match(export, download.lms)
         for student in self._students.values():
@@ -82,6 +102,13 @@ class Roster:
             self._join([self._partner(name) for name in pair])
         if download.lms and settings.pairs_in_names:
             self._pair_by_file_names(download)
+        for student in self._students.values():
+            if self._groups and download.lms == "Canvas" and not student.partners:
+                student.absence = NO_GROUP
+            if student.row and student.row.is_draft and student.submissions:
+                student.doubts.append("Moodle has this as a draft, which was never submitted.")
+        if unknown := settings.students.keys() - self._students.keys():
+            raise GraderError(f"{settings.where}, [students]: no work is called {min(unknown)!r}.")
 
     @property
     def students(self) -> list[Student]:
@@ -90,6 +117,8 @@ class Roster:
     def find(self, name: str, where: str) -> list[Student]:
         """A student, or partners named together. Nobody, if the name is unknown."""
         found = self._directory.find(name)
+        if not found and name in self._groups:
+            return [self._groups[name], *self._groups[name].partners]
         if len(found) > 1:
             either = " or ".join(student.id for student in found[:5])
             raise GraderError(f"{where}: {name} may be {either}. Write one of those.")
@@ -102,11 +131,40 @@ class Roster:
     def require(self, name: str, where: str) -> list[Student]:
         if found := self.find(name, where):
             return found
-        from difflib import get_close_matches
-
         known = "has submitted or is in the gradebook" if self._export else "has submitted"
         guess = "".join(f" Is it {id}?" for id in get_close_matches(name, self._students, 1))
         raise GraderError(f"{where}: no student called {name!r} {known}.{guess}")
+
+    def some(self, name: str, where: str) -> list[Student]:
+        return self.students if self.means_everyone(name) else self.require(name, where)
+
+    def means_everyone(self, name: str) -> bool:
+        return name.casefold() in (EVERYONE, "all", "*") and not self._directory.find(name)
+
+    def _members(self, download: Download) -> dict[str, list[Row]]:
+        """The rows of those who are known to be in each group that has handed in work."""
+        assert self._export
+        if download.lms == "Moodle":
+            by_cell = defaultdict(list)
+            for row in self._export.rows:
+                cells = set(row.line.cells[1 : self._export.grade_at]) - {row.name, *row.aliases}
+                for key in {group_key(cell) for cell in cells} - {""}:
+                    by_cell[key].append(row)
+            return {each.student: by_cell[group_key(each.name)] for each in download.submissions}
+        if download.lms != "Canvas":
+            return {}
+        # The files have the group's name and one member's id. A lone odd name is a changed one.
+        found = [(each, self._by_id.find(each.lms_id)) for each in download.submissions]
+        known = [(each, rows) for each, rows in found if rows]
+        odd = {e.student: rows for e, rows in known if not all(_shared_words(e, rows[0].name))}
+        return odd if len(odd) * 2 > len(known) else {}
+
+    def _share_with_group(self, submission: Submission, rows: list[Row]) -> None:
+        team = [self._student(row.student) for row in rows]
+        self._share([submission._replace(lms_id="")], team)  # a group's number is no student's
+        self._groups |= {submission.student: team[0], submission.name: team[0]}
+        for student in team:
+            student.group = submission.student
 
     def _student(self, id: str) -> Student:
         return self._students.setdefault(id, Student(id))
@@ -117,6 +175,7 @@ class Roster:
         if row := student.row:
             aliases += [row.student, row.lms_id, row.name, *row.aliases]
         student.name = row.name if row else "".join(each.name for each in own[:1])
+        student.aliases = aliases
         self._directory.add(student, student.id, aliases)
 
     def _owners(self, submission: Submission) -> list[str]:
@@ -135,37 +194,53 @@ class Roster:
             raise GraderError(
                 f"The submissions are from {lms}, but the gradebook from {export.lms}."
             )
-        by_id: Directory[Row] = Directory()
-        for row in export.rows:
-            by_id.add(row, row.lms_id)
+        if lms == "Brightspace" and not any(row.name for row in export.rows):
+            raise GraderError(
+                "Brightspace's download has only names to go by. Export the grades again, with "
+                "Last Name and First Name ticked."
+            )
         claims = defaultdict(list)
         for student in self._students.values():
-            lms_id = student.submissions[0].lms_id
-            rows = by_id.find(lms_id) if lms_id else self._rows.find(student.id)
-            if lms == "Moodle" and lms_id:  # a team's folder has a number of the team's own
-                rows = [row for row in rows if _is_named_alike(student.submissions[0], row)]
+            rows = self._rows_for(student, lms)
             if len(rows) == 1:
                 claims[rows[0].lms_id].append(student)
             else:
                 how_many = "several rows" if rows else "no row"
                 student.doubts.append(
-                    f"Matches {how_many} of the gradebook, so is not in the upload."
+                    f"Matches {how_many} of the gradebook, so is not in the upload. "
+                    "[students] in the settings can say which is theirs."
                 )
         if not claims:
             raise GraderError(
                 f"No submission matches a row of the gradebook ({min(self._students)}, for one). "
-                "Is it this course's and this assignment's? Anonymous downloads have other ids, "
-                "and names of pairs need pairs = true in the settings."
+                "Is it this course's and this assignment's? An anonymous download's ids are not "
+                "the users' own, and names of pairs need pairs = true in the settings."
             )
         for row in export.rows:
             self._assign(row, claims[row.lms_id])
+
+    def _rows_for(self, student: Student, lms: str) -> list[Row]:
+        submission = student.submissions[0]
+        if named := self._settings.students.get(student.id):
+            if not (rows := self._rows.find(named)):
+                where = f"{self._settings.where}, [students]"
+                raise GraderError(f"{where}: the gradebook has no student called {named!r}.")
+            return rows
+        if not submission.lms_id:
+            return self._rows.find(student.id)
+        if lms == "Brightspace":  # whose gradebook lacks the download's ids
+            return self._rows.find(submission.name)
+        rows = self._by_id.find(submission.lms_id)
+        if lms == "Moodle":  # a group's folder has a number of the group's own
+            return [r for r in rows if any(_shared_words(submission, f"{r.name} {r.aliases[0]}"))]
+        return rows
 
     def _assign(self, row: Row, claimants: list[Student]) -> None:
         if len(claimants) > 1:
             names = " and ".join(student.id for student in claimants)
             for student in claimants:
                 student.doubts.append(f"{names} match one row of the gradebook, which is left out.")
-        else:
+        elif claimants or not row.is_test:
             (claimants or [self._student(row.student)])[0].row = row
 
     def _partner(self, name: str) -> Student:

@@ -12,6 +12,8 @@ NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([./-]) ?(\d\d?)\2 ?(\d{4}|\d\d)
 ZONE_NAME = re.compile(r" (?![AP]M$)([A-Z]{2,5})$")
 CLOCK = re.compile(r"\d[:h時时]\s?\d\d|\d ?[ap]\.?m\b|\dT\d{4}", re.IGNORECASE)
 EXCEL_SERIAL = re.compile(r"[45]\d{4}[.,]\d+")  # a time whose cell has lost its format
+# Short names that stand for more than one zone, with the hours that dateparser doesn't give them.
+SHARED_NAMES = {"AST": 3, "AMT": -4, "BDT": 6, "BST": 6}
 EXAMPLE = "2026-10-05 17:00"
 
 
@@ -42,7 +44,7 @@ class Clock:
                 'time_zone = "America/New_York" in the settings.'
             )
         readings = [time.replace(tzinfo=self.zone, fold=fold) for fold in (0, 1)]
-        readings = [each for each in readings if not named or each.tzname() == named[1]]
+        readings = [each for each in readings if not named or _is_called(each, named[1])]
         if not readings:
             raise GraderError(
                 f"{where}: {text!r} is not in the settings' time zone, {self.zone}. Change that, "
@@ -81,6 +83,21 @@ class Clock:
                 return None  # dateparser would swap the day and the month
             rules["DATE_ORDER"] = "YMD"
         return dateparser.parse(text, settings=rules)
+
+
+def _is_called(time: datetime, name: str) -> bool:
+    """Python knows Singapore's time as +08, where Blackboard writes SGT."""
+    if time.tzname() == name:
+        return True
+    import dateparser
+
+    known = dateparser.parse(f"{EXAMPLE} {name}", languages=["en"])
+    if not known or not known.tzinfo:
+        return not (time.tzname() or "").isalpha()
+    offsets = [known.utcoffset()]
+    if name in SHARED_NAMES:
+        offsets.append(timedelta(hours=SHARED_NAMES[name]))
+    return time.utcoffset() in offsets
 
 
 def changing_clocks(text: str, where: str) -> GraderError:

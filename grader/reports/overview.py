@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from statistics import fmean, median
 from typing import NamedTuple
 
+from grader.gradebook.marks import held_group
 from grader.gradebook.points import shown
 from grader.gradebook.scheme import Scheme
 from grader.gradebook.totals import NEEDS_MARKS, NO_SUBMISSION, Grade
@@ -15,7 +16,14 @@ class Attention(NamedTuple):
     ungraded: list[Grade]  # no total, for a reason of their own
     doubtful: list[Grade]
     unmarked: list[Grade]
-    absent: list[Grade]
+    absent: dict[str, list[Grade]]  # by what there is to say of it
+
+
+class HeldGroup(NamedTuple):
+    name: str  # in the marks
+    cause: str
+    remedy: str
+    grades: list[Grade]
 
 
 class Spread(NamedTuple):
@@ -42,18 +50,37 @@ class Mistake(NamedTuple):
 
 
 def attention(grades: list[Grade]) -> Attention:
-    found = Attention([], [], [], [])
+    found = Attention([], [], [], defaultdict(list))
     for grade in sorted(grades, key=lambda grade: grade.status):
         if grade.status == NO_SUBMISSION:
-            found.absent.append(grade)
-        elif grade.status == NEEDS_MARKS:
+            found.absent[grade.cause].append(grade)
+        elif grade.status == NEEDS_MARKS and not grade.doubts:
             found.unmarked.append(grade)
-            found.doubtful.extend([grade] * bool(grade.doubts))
+        elif grade.holds and not grade.doubts:
+            continue  # listed by cause
         elif grade.total is None:
             found.ungraded.append(grade)
         elif grade.cause or grade.doubts:
             found.doubtful.append(grade)
     return found
+
+
+def held_groups(grades: list[Grade]) -> list[HeldGroup]:
+    """The largest first."""
+    groups: dict[str, HeldGroup] = {}
+    for grade in grades:
+        for hold in {hold.cause: hold for hold in grade.holds}.values():
+            group = HeldGroup(held_group(hold.cause), hold.cause, hold.remedy, [])
+            groups.setdefault(hold.cause, group).grades.append(grade)
+    return sorted(groups.values(), key=lambda group: (-len(group.grades), group.cause))
+
+
+def findings(grades: list[Grade]) -> list[tuple[str, list[Grade]]]:
+    found = defaultdict(list)
+    for grade in grades:
+        for finding in grade.findings:
+            found[finding].append(grade)
+    return sorted(found.items(), key=lambda pair: (pair[0].startswith("`"), pair[0]))
 
 
 def spread(grades: list[Grade], scheme: Scheme) -> Spread | None:
@@ -63,7 +90,7 @@ def spread(grades: list[Grade], scheme: Scheme) -> Spread | None:
         values, out_of = [g.total for g in grades if g.total is not None], scheme.out_of
     else:
         values = [sum(g.points[exercise] for exercise in scheme.exercises) for g in examined]
-        out_of = scheme.out_of - sum(scheme.marked.values())
+        out_of = sum(p for e, p in scheme.exercises.items() if e not in scheme.extra_credit)
     if not values:
         return None
     top = max(out_of, *values)
@@ -97,5 +124,5 @@ def mistakes(grades: list[Grade]) -> list[Mistake]:
     found = []
     for (exercise, name), own in makers.items():
         hints = Counter(g.scores[exercise].hint or g.scores[exercise].message for g in own)
-        found.append(Mistake(exercise, name, hints.most_common(1)[0][0] * bool(name), own))
+        found.append(Mistake(exercise, name, hints.most_common(1)[0][0] if name else "", own))
     return sorted(found, key=lambda m: (not m.name, -len(m.grades), m.exercise, m.name))

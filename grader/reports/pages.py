@@ -1,10 +1,9 @@
 """The feedback pages and the class report, as HTML files that need nothing else."""
 
 import os
-import zipfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -14,59 +13,108 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 from pathvalidate import sanitize_filename
 
-from grader.gradebook.points import shown
+from grader.gradebook.exports import Export
+from grader.gradebook.points import shown, signed
 from grader.gradebook.scheme import Scheme
 from grader.gradebook.students import Student
 from grader.gradebook.totals import Grade
-from grader.reports import overview
-from grader.sandbox.examiner import Examined
+from grader.gradebook.upload import points_in_lms, scaled
+from grader.reports import overview, returning
+from grader.reports.feedback import Feedback
+from grader.reports.summary import Summary
 from mrlib.tutor import showing
 
 TEMPLATES = Path(__file__).parent / "templates"
+NOT_RETURNED = (
+    "feedback.zip has nothing for these, so attach their pages by hand: {}. The LMS has no file of "
+    "theirs that it could go back as, or their group's marks differ."
+)
 
 
 class Pages:
-    def __init__(self, folder: Path, title: str, scheme: Scheme, students: list[Student]) -> None:
-        self._folder, self._students = folder, students
-        self._scheme, self._title = scheme, title
+    def __init__(
+        self,
+        folder: Path,
+        title: str,
+        scheme: Scheme,
+        students: list[Student],
+        export: Export | None,
+    ) -> None:
+        self._folder, self._title, self._scheme, self._export = folder, title, scheme, export
         self._names = file_names(student.id for student in students)
+        self._returned: dict[Student, bytes] = {}
+        folder.mkdir()
 
-    def write_feedback(self, grade: Grade, examined: Examined | None, file: str) -> None:
-        page = self._page_of(grade.student)
-        self._write(page, "feedback.html", grade=grade, examined=examined, file=file)
+    def name_of(self, student: Student) -> str:
+        """Their page's path within the folder."""
+        return os.fsdecode(f"feedback/{self._names[student.id]}".encode())
 
-    def write_report(self, grades: list[Grade], notices: list[str]) -> None:
-        self._write(
-            self._folder / "report.html",
+    def write(self, name: str, text: str) -> None:
+        (self._folder / name).parent.mkdir(exist_ok=True)
+        (self._folder / name).write_bytes(text.encode(errors="replace"))
+
+    def write_feedback(self, feedback: Feedback) -> None:
+        grade, student = feedback.grade, feedback.grade.student
+        partners = [partner.name or partner.id for partner in student.partners]
+        render = partial(
+            self._render,
+            feedback=feedback,
+            grade=grade,
+            reader=student.name or student.id,
+            partners=partners,
+            scaling=self._scaling(grade),
+        )
+        self.write(self.name_of(student), render(returning.PAGE))
+        if student.group:  # the LMS sends it to all of them
+            team = " and ".join(sorted([student.name or student.id, *partners]))
+            render = partial(render, reader=team, partners=[])
+        if name := returning.name_to_return(student):
+            self._returned[student] = returning.attachment(name, render)
+
+    def write_report(self, summary: Summary) -> None:
+        grades = summary.grades
+        page = self._render(
             "report.html",
+            summary=summary,
             grades=grades,
-            notices=notices,
             pages=self._names,
+            by_id={grade.student.id: grade for grade in grades},
             attention=overview.attention(grades),
+            held=overview.held_groups(grades),
+            findings=overview.findings(grades),
             spread=overview.spread(grades, self._scheme),
             exercises=overview.pass_rates(grades, self._scheme),
             mistakes=overview.mistakes(grades),
         )
+        self.write("report.html", page)
 
-    def zip_feedback(self) -> None:
-        """The pages again, under the names by which the LMS knows whose they are."""
-        with zipfile.ZipFile(self._folder / "feedback.zip", "w") as archive:
-            for student in self._students:
-                for submission in student.submissions[:1]:
-                    if submission.feedback_name and submission.student == student.id:
-                        page = self._page_of(student)
-                        member = zipfile.ZipInfo(submission.feedback_name)
-                        member.external_attr = 0o644 << 16
-                        archive.writestr(member, page.read_bytes(), zipfile.ZIP_DEFLATED)
+    def zip_feedback(self, grades: list[Grade]) -> list[str]:
+        """Gives a notice, if there is work in the LMS that it has nothing for."""
+        readers = defaultdict(list)
+        for grade in grades:
+            student = grade.student
+            group = student.group or next((p.group for p in student.partners if p.group), "")
+            readers[group or student.id].append(grade)
+        members, left_out = {}, []
+        for name, own in readers.items():
+            senders = [grade.student for grade in own if grade.student in self._returned]
+            if senders and returning.can_share(own):
+                members[returning.name_to_return(senders[0])] = self._returned[senders[0]]
+            elif any(each.student == name for g in own for each in g.student.submissions):
+                left_out += [grade.student.id for grade in own]
+        returning.write_zip(self._folder / "feedback.zip", members)
+        return [NOT_RETURNED.format(", ".join(left_out))] if left_out else []
 
-    def _page_of(self, student: Student) -> Path:
-        return self._folder / "feedback" / os.fsdecode(self._names[student.id].encode())
+    def _scaling(self, grade: Grade) -> str:
+        export, out_of = self._export, self._scheme.out_of
+        if not export or grade.total is None or points_in_lms(export, out_of) == out_of:
+            return ""
+        points = shown(scaled(grade.total, export, out_of))
+        return f"Scaled to the {shown(export.points)} points in {export.lms}, that is {points}."
 
-    def _write(self, path: Path, template: str, **values: Any) -> None:
+    def _render(self, template: str, **values: Any) -> str:
         page = _environment().get_template(template)
-        pieces = page.generate(title=self._title, scheme=self._scheme, **values)
-        with path.open("w", encoding="utf-8", errors="replace") as file:
-            file.writelines(pieces)
+        return page.render(title=self._title, scheme=self._scheme, **values)
 
 
 def file_names(students: Iterable[str]) -> dict[str, str]:
@@ -94,8 +142,7 @@ def _environment() -> Environment:
     )
     environment.filters |= {
         "points": shown,
-        "signed": lambda points: "+" * (points > 0) + shown(points).replace("-", "−"),
-        "panel": lambda verdict: Markup(showing.as_html(verdict)),
+        "signed": signed,
         "prose": lambda text: Markup(showing.prose(text)),
     }
     return environment

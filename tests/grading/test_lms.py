@@ -61,7 +61,7 @@ def test_canvas(grade, work, write, zipped, table):
         ("Oral, Olga", "17", "21"),
     ]
     with zipfile.ZipFile("out/feedback.zip") as archive:
-        assert b"<b>13.5</b> of 17" in archive.read("doejane_LATE_12_102_feedback.html")
+        assert b"<b>13.5</b> of 17" in archive.read("doejane_LATE_12_102_feedback.ipynb")
 
 
 def test_canvas_lateness_is_shown_without_any_settings(grade, work, write):

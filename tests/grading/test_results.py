@@ -29,7 +29,7 @@ def test_a_generated_class_gets_what_its_programs_deserve(grade, assignment, tab
     scores = {(row[0], row[1]): row for row in table("scores.csv")}
     for student, answers in generated:
         for exercise, program in answers.items():
-            _, _, points, out_of, verdict, _, mistake = scores[student, exercise]
+            _, _, points, out_of, verdict, _, mistake, _ = scores[student, exercise]
             if program is None:
                 assert (points, verdict) == ("0", "not started")
             else:

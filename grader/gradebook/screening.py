@@ -1,0 +1,94 @@
+"""Marks and times belong to the work that they were given for, until the instructor confirms."""
+
+from collections.abc import Collection, Mapping
+from hashlib import sha256
+from typing import NamedTuple
+
+from grader.gradebook.marks import HELD, TOTAL, Mark
+from grader.gradebook.points import shown
+from grader.gradebook.scheme import Scheme
+from grader.gradebook.students import Student
+from grader.submissions import Work
+from mrlib.tutor.judging import Verdict
+
+LARGE = 0.5  # of `out_of`: an adjustment past this may be a slip of the decimal point
+
+
+class Version(NamedTuple):
+    """A student's work as one run saw it. Empty if they had handed in nothing."""
+
+    files: str = ""  # a digest of all that they handed in
+    code: str = ""  # and of the code that was graded
+    failed: tuple[str, ...] = ()  # the exercises that lost points
+
+    @classmethod
+    def of(cls, student: Student, work: Work | None, verdicts: list[Verdict]) -> "Version":
+        files = " ".join(sorted({each.digest for each in student.submissions}))
+        if not work:
+            return cls(files)
+        code = "\0".join(filter(None, map(str.strip, work.code))).encode(errors="replace")
+        failed = tuple(verdict.exercise for verdict in verdicts if verdict.status != "passed")
+        return cls(files, sha256(code).hexdigest()[:24], failed)
+
+
+NEVER = Version("unconfirmed", "unconfirmed")
+
+
+class Ties:
+    """For each override and time, the version of the work that it was given for."""
+
+    def __init__(self, earlier: Mapping[str, Version], confirmed: Collection[str]) -> None:
+        self.versions = dict(earlier)
+        self._confirmed = confirmed
+
+    def version_for(self, student: str, what: str, now: Version, if_new: Version) -> Version:
+        key = f"{student}\n{what}"
+        self.versions[key] = now if student in self._confirmed else self.versions.get(key, if_new)
+        return self.versions[key]
+
+    def is_confirmed(self, student: str, what: str) -> bool:
+        return self.version_for(student, what, Version(), NEVER) != NEVER
+
+
+class Screened(NamedTuple):
+    marks: list[Mark]  # those that count
+    doubts: list[str]
+    is_waiting: bool  # for the instructor's word on one that doesn't
+
+
+def screen(
+    student: str, marks: list[Mark], now: Version, last: Version, ties: Ties, scheme: Scheme
+) -> Screened:
+    """A new mark was given for the work as the last run showed it."""
+    counted, doubts, is_waiting = [], [], False
+    confirm = f'grade with --confirm "{student}"'
+    for mark in marks:
+        if not mark.is_for_the_work:
+            counted.append(mark)
+            continue
+        then = ties.version_for(student, f"{mark.part} {mark.points} {mark.reason}", now, last)
+        is_same = then.files == now.files
+        if mark.part not in scheme.questions and now.code:
+            is_same = is_same or then.code == now.code
+        name = f"The mark of {shown(mark.points)} for {mark.part}"
+        if is_same:
+            counted.append(mark)
+        elif now.code and mark.part in then.failed and mark.part not in now.failed:
+            doubts.append(f"{name} is not used: the work has changed since, and now passes.")
+        else:
+            doubts.append(f"{name} was given before the work changed. Mark again, or {confirm}.")
+            is_waiting = True
+    if (large := _large(counted, scheme)) and not ties.is_confirmed(student, large):
+        doubts.append(f"{large} of {shown(scheme.out_of)}. If that is meant, {confirm}.")
+        is_waiting = True
+        counted = [mark for mark in counted if not (mark.part == TOTAL and mark.is_override)]
+    return Screened(counted, doubts, is_waiting)
+
+
+def _large(marks: list[Mark], scheme: Scheme) -> str:
+    for mark in marks:
+        if mark.part == TOTAL and mark.is_override and mark.points is not None:
+            is_large = mark.points > sum(scheme.parts.values()) + LARGE * scheme.out_of
+            return f"The total is set to {shown(mark.points)}" if is_large else ""
+    added = sum(mark.points or 0 for mark in marks if not mark.is_override and mark.part != HELD)
+    return f"Marks add {shown(added)} points" if abs(added) > LARGE * scheme.out_of else ""

@@ -1,0 +1,57 @@
+"""What Moodle's grading worksheet says besides grades. Its headings may be in any language."""
+
+import re
+from pathlib import Path
+
+from grader.errors import GraderError
+from grader.gradebook.spreadsheets import Line, Sheet, column
+from grader.gradebook.times import CLOCK
+
+COLON = re.compile(r":\s|：")
+
+
+def modified_columns(header: list[str], path: Path) -> list[int]:
+    """The columns that say when the submission and the grade were last changed."""
+    english = [column(header, "lastmodifiedsubmission"), column(header, "lastmodifiedgrade")]
+    translated = [at for at, heading in enumerate(header) if re.search(r"[(（].+[)）]", heading)]
+    found = [at for at in english if at is not None] or translated[-2:]
+    if len(found) < 2:
+        raise GraderError(f"{path} lacks a Last modified column. Download the worksheet again.")
+    return found
+
+
+def due_column(sheet: Sheet, grade_at: int) -> int | None:
+    """Overrides add three columns after the status: opening, due date and cut-off."""
+    if (english := column(sheet.header, "duedate")) is not None:
+        return english
+    for at in range(grade_at - 3, 1, -1):
+        three = [cell for line in sheet.lines for cell in line.cells[at : at + 3]]
+        dates = [cell for cell in three if cell not in ("", "-")]
+        follows_status = all(_is_words(line.cells[at - 1]) for line in sheet.lines)
+        if follows_status and dates and not any(map(_is_words, dates)):
+            return at + 1
+    return None
+
+
+def own_deadlines(line: Line, due_at: int | None, grade_at: int) -> list[str]:
+    """A student's due date, and the extension that ends their status."""
+    endings = (cell.rpartition(" - ")[2] for cell in line.cells[1:grade_at] if " - " in cell)
+    extensions = [COLON.split(ending, maxsplit=1)[-1] for ending in endings]
+    return [text for text in [line.at(due_at), *extensions] if _has_time(text)]
+
+
+def is_draft(line: Line, grade_at: int) -> bool:
+    return any(cell.startswith("Draft (not submitted)") for cell in line.cells[:grade_at])
+
+
+def group_key(name: str) -> str:
+    """A group's name, without what Moodle leaves out of its folder's."""
+    return " ".join(re.sub(r"&?amp;|[&<>\"`|':\\/]", "", name).replace("_", " ").split())
+
+
+def _has_time(text: str) -> bool:
+    return bool(re.search(r"\d{4}", text) and CLOCK.search(text))
+
+
+def _is_words(cell: str) -> bool:
+    return cell not in ("", "-") and (" - " in cell or not _has_time(cell))

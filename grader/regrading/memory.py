@@ -1,0 +1,142 @@
+"""A run's dealings with the last one: what it takes over, and what it leaves for the next."""
+
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from grader.assignment import Assignment
+from grader.errors import GraderError
+from grader.gradebook.exports import Export
+from grader.gradebook.screening import NEVER, Ties, Version
+from grader.gradebook.students import Student
+from grader.gradebook.totals import Grade
+from grader.gradebook.upload import Upload
+from grader.regrading.changes import Change, changes
+from grader.regrading.copies import Copies, digest_of
+from grader.regrading.inputs import Inputs, Recalled
+from grader.regrading.merging import merge, owner_of
+from grader.regrading.record import RECORD, Record, Result, read_record
+from grader.regrading.released import released_record, shows_the_same_code
+from grader.submissions import Download, open_download
+
+OLD_EXPORT = (
+    "The gradebook is the export that the last run had, so it can't show a grade that was changed "
+    "in {} since. If you have uploaded in between, export it again before you upload."
+)
+
+
+class Memory:
+    """Use it in a `with`, at whose end the folder keeps only the copies that its record names."""
+
+    def __init__(self, assignment: Assignment, inputs: Inputs, folder: Path, own: Path) -> None:
+        self._given, self._folder, self._own, self._copies = inputs, folder, own, Copies(own)
+        self.last = read_record(own) or released_record(folder)
+        if self.last.assignment not in ("", assignment.name):
+            raise GraderError(
+                f"{folder} holds the results of {self.last.assignment}. Give {assignment.name} "
+                "a folder of its own as --out."
+            )
+        self._next = Record(assignment=assignment.name, version=_version_of(assignment))
+        self._reworked: set[str] = set()
+        self.context: list[str] = []  # how this run stands to the last
+        self.notices: list[str] = []
+        if self.last.version not in ("", self._next.version):
+            self.context.append(
+                "The assignment is not as it was in the last run: its solutions, exercises or "
+                "data differ."
+            )
+
+    def __enter__(self) -> "Memory":
+        try:
+            self.inputs = Recalled(self._given, self.last, self._copies)
+        except BaseException:
+            self.__exit__()
+            raise
+        self._next.inputs = self.inputs.all
+        self.paths = [Path(kept.path) for kept in self.inputs.earlier]
+        if self.paths:
+            names = ", ".join(dict.fromkeys(path.name for path in self.paths))
+            self.context.append(f"Used again, as last given: {names}.")
+        self.context += self.inputs.notices
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._copies.keep_only(read_record(self._own) or Record())
+
+    def whole_class(self, leave_out: Collection[Path], export: Export | None) -> Download:
+        """The work that was given now, with the rest of the class's from before."""
+        path = self._given.submissions
+        student = self._given.student or owner_of(path, self.last)
+        user_ids = {row.lms_id for row in export.rows} if export else set()
+        with open_download(path, leave_out, user_ids, student) as download:
+            merged = merge(download, path, bool(student), self.last, self._copies)
+        self._next.lms, self._next.work = merged.lms, merged.work
+        if merged.carried:
+            self.context.append(
+                f"Submissions kept from the last run, as {path.name} lacks them: {merged.carried}."
+            )
+        self.context += merged.notices
+        if not (student or self.last.work) and download.may_be_a_class:
+            only = download.submissions[0].student
+            self.notices.append(
+                f"All the notebooks were read as one student's, {only}. If they are a class's, "
+                f"grade {path / only} into a new folder."
+            )
+        return Download(merged.lms, list(map(self._copies.submission, merged.work)))
+
+    def check_class(self, students: list[Student]) -> None:
+        """Without copies, a part of the class would push the rest out of the results."""
+        had_work = sum(bool(result.submissions) for result in self.last.results.values())
+        have_work = sum(bool(student.submissions) for student in students)
+        if not self.last.work and have_work < had_work and have_work * 2 <= had_work:
+            raise GraderError(
+                f"{self._folder} has results for {had_work} students from mrlib 0.1.0, which kept "
+                "no copy of their work. Grade the whole class into it once, and then this."
+            )
+
+    def last_version(
+        self, student: Student, now: Version, page: str, cells: Iterable[str]
+    ) -> Version:
+        """The student's work as the last run saw it, or as it is now if there was none."""
+        if not (result := self.last.results.get(student.id)):
+            return now
+        last = result.version
+        if last is None:
+            is_same = shows_the_same_code(self._folder / page, cells)
+            last = now if is_same else NEVER
+        if last.files != now.files:
+            self._reworked.add(student.id)
+        return last
+
+    def accounted_for(self, export: Export) -> dict[str, list[float]]:
+        return self.last.accounted if export.column_id == self.last.column else {}
+
+    def record(
+        self,
+        grades: list[Grade],
+        ties: Ties,
+        export: Export | None,
+        upload: Upload | None,
+        to: Path,
+    ) -> list[Change]:
+        record, last = self._next, self.last
+        record.ties, record.column, record.accounted = ties.versions, last.column, last.accounted
+        if export and upload:
+            record.column, record.accounted = export.column_id, upload.accounted
+            exports = [k.digest for k in [*last.inputs, *record.inputs] if k.kind == "gradebook"]
+            if len(exports) > len(set(exports)) and any(last.accounted.values()):
+                self.context.append(OLD_EXPORT.format(export.lms))
+        for grade in grades:
+            student = grade.student
+            names = [each.student for each in student.submissions]
+            record.results[student.id] = Result(
+                student.name, grade.status, grade.total, grade.version, student.aliases, names
+            )
+        to.mkdir(exist_ok=True)
+        (to / RECORD).write_bytes(record.to_json())
+        return changes(last.results, record.results, self._reworked, upload)
+
+
+def _version_of(assignment: Assignment) -> str:
+    paths = [assignment.folder / "exercises.py", *assignment.data_files()]
+    parts = [*(cell.encode() for cell in assignment.solved_cells), *(p.read_bytes() for p in paths)]
+    return digest_of(b"\0".join(parts).replace(b"\r\n", b"\n"))
