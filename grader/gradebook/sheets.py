@@ -1,5 +1,0 @@
-"""Moved to grader.gradebook.points."""
-
-from grader.gradebook.points import rounded
-
-__all__ = ["rounded"]
