@@ -63,7 +63,7 @@ class DrawnTrace(Trace):
             )
         file.write_text(page(self._summary), encoding="utf-8")
 
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        from mrlib.viz.player.page import embed
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
+        from mrlib.viz.player.page import notebook_output
 
-        return {"text/html": embed(self._summary)}
+        return notebook_output(self._summary)

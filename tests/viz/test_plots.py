@@ -238,3 +238,71 @@ def test_folding_nothing_needs_a_start():
     assert "gives None" in mr.plot_fold(max, [], start=None).alt
     with pytest.raises(ValueError, match="start"):
         mr.plot_fold(max, [])
+
+
+def test_a_fold_that_fails_names_the_step_and_the_users_line():
+    def share(total, count):
+        return total // count
+
+    with pytest.raises(mr.JobError) as caught:
+        mr.plot_fold(share, [12, 3, 0])
+    [shown] = caught.value._render_traceback_()
+    assert "step 2 of the fold, `share` failed on the accumulator 4 and the item 0" in shown
+    assert "return total // count" in shown and "mrlib" not in shown
+
+
+def test_the_ends_of_lines_and_values_are_not_cut(runs):
+    rhymes, join = words_in(runs("rhymes").plot_shuffle()), words_in(runs("join").plot_sort())
+    stripes = words_in(runs("stripes").plot_shuffle()) + words_in(runs("stripes").plot_sort())
+    assert not any("…" in text for text in rhymes + join + stripes)
+    assert {"(department, Maths)", "(rating, 5)"} <= set(join)
+
+
+def test_the_new_kinds_of_job_are_drawn_as_what_they_are(runs):
+    assert "has no shuffle: 3 records in, 3 pairs out" in runs("map only").plot_shuffle().alt
+    closing = words_in(runs("close").plot_shuffle())
+    assert closing.count("close()") == 2 and "Counters: lines = 3." in closing
+    assert {"('Oslo', 1)", "Oslo", "[-7, -4, -2]"} <= set(
+        words_in(runs("secondary sort").plot_sort())
+    )
+
+
+def test_a_sample_marks_what_it_leaves_out(runs):
+    drawn = words_in(runs("large map only").plot_shuffle())
+    assert "+5" in drawn and drawn.count("⋯ 138 records") == 3
+
+
+def test_designs_are_compared_by_cost(runs):
+    with mr.measure() as jobs:
+        for _ in range(2):
+            mr.map_reduce(
+                lambda number: ("all", number), mr.sum_values, [(n,) for n in range(1500)]
+            )
+    figure = mr.plot_costs({"twice": jobs, "once": jobs[0], "$chain": runs("chain")})
+    assert words_in(figure)[0] == "“$chain” shuffles 22 pairs, where “twice” shuffles 3,000"
+    assert "twice: jobs 2, pairs emitted 3,000, pairs shuffled 3,000, largest" in figure.alt
+    assert (
+        "$chain: jobs 3, pairs emitted 25, pairs shuffled 22, largest group (values) 4"
+        in figure.alt
+    )
+    assert_legible(figure)
+
+
+@pytest.mark.parametrize("designs", [[], {}, {"a": 3}, {"a": "text"}, {"a": [("the", 3)]}])
+def test_costs_need_measured_jobs(designs):
+    with pytest.raises(mr.JobError, match="jobs"):
+        mr.plot_costs(designs)
+
+
+@pytest.mark.parametrize(
+    "draw", [lambda axes, xs: axes.plot(xs, xs), lambda axes, xs: axes.eventplot([xs, xs])]
+)
+def test_a_chart_with_no_data_is_not_shown(draw, capsys):
+    for xs, shown in ([], "nothing to draw"), ([1, 2], "the alt text"):
+        figure = Figure()
+        axes = figure.subplots()
+        draw(axes, xs)
+        axes.axhline(12)
+        axes.text(1, 12, "a label")
+        mr.show(figure, alt="the alt text")
+        assert shown in capsys.readouterr().out

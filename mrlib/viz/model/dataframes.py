@@ -1,13 +1,12 @@
 """A phase of a trace as a table."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 import pandas as pd
 
 from mrlib.tracing import Trace
-from mrlib.viz.model.scene import outputs_of
+from mrlib.viz.model.summary import span
 
 Rows = Iterator[tuple[Any, ...]]
 
@@ -20,11 +19,9 @@ def _split(trace: Trace) -> Rows:
 
 def _map(trace: Trace) -> Rows:
     for number, task in enumerate(trace.map_tasks):
-        # The last span holds any pairs that a record emitted before it failed.
-        spans = pairwise([0, *task.ends, len(task.pairs)])
-        for record, (start, end) in zip(task.records, spans, strict=False):
-            for key, value in task.pairs[start:end]:
-                yield number, record, key, value
+        for at, record in enumerate([*task.records, None]):  # `close` has no record
+            for place in span(task.ends, at, len(task.pairs)):
+                yield number, record, *task.pairs[place]
 
 
 def _combine(trace: Trace) -> Rows:
@@ -47,15 +44,16 @@ def _group(trace: Trace) -> Rows:
 
 def _sort(trace: Trace) -> Rows:
     for number, key, values in _group(trace):
-        for value in values:
-            yield number, key, value
+        keys = trace.reduce_tasks[number].whole_keys.get(key) or [key] * len(values)
+        for pair in zip(keys, values, strict=True):
+            yield number, *pair
 
 
 def _reduce(trace: Trace) -> Rows:
     for number, task in enumerate(trace.reduce_tasks):
-        for position, key in enumerate(task.keys):
-            for output in outputs_of(task, position):
-                yield number, key, output
+        for at, key in enumerate([*task.keys, None]):  # `close` has no key
+            for place in span(task.ends, at, len(task.outputs)):
+                yield number, key, task.outputs[place]
 
 
 TABLES = {

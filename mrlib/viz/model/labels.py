@@ -10,8 +10,9 @@ from enum import Enum, StrEnum
 from typing import Any
 from unicodedata import combining, east_asian_width
 
+from mrlib.errors import without_addresses
+
 LONGEST = 160  # characters that any one value may take
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 _BRACKETS = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", dict: "{}"}
 _MISTAKABLE = re.compile(r"|\s.*|.*\s|[-+]?[\d.]+|None|True|False")  # unless it is quoted
 
@@ -61,8 +62,8 @@ def _literal(value: Any, room: int, depth: int) -> str:
         return repr(_ends(value, room - 2))
     kind = next((kind for kind in _BRACKETS if isinstance(value, kind)), None)
     if kind is None or (not value and kind in (set, frozenset)):
-        text = _ends(_repr(value, room, depth), 4 * LONGEST)
-        return printable(_ends(_ADDRESS.sub("", re.sub(r"\s*\n\s*", " ", text)), room))
+        text = _ends(_repr(value, room, depth), 4 * max(room, LONGEST))
+        return printable(_ends(without_addresses(re.sub(r"\s*\n\s*", " ", text)), room))
     inside = _members(value, room - 2, depth - 1) if depth or not value else "…"
     comma = "," if kind is tuple and len(value) == 1 else ""
     return _BRACKETS[kind][0] + inside + comma + _BRACKETS[kind][1]
@@ -101,7 +102,7 @@ def _members(collection: Any, room: int, depth: int) -> str:
     return ", ".join(shown)
 
 
-def bare(value: Any) -> str:
+def bare(value: Any, room: int = LONGEST) -> str:
     """As `literal`, but a string goes without quotes where it can't be mistaken.
 
     >>> [bare(value) for value in ("is", "", "7", 7)]
@@ -109,37 +110,41 @@ def bare(value: Any) -> str:
     """
     symbol = symbol_of(value)
     if not isinstance(value, str):
-        return literal(value)
-    text = _ends(str.__str__(value), LONGEST)
+        return literal(value, room)
+    text = _ends(str.__str__(value), room)
     if _MISTAKABLE.fullmatch(text) or not text.isprintable():
         text = repr(text)
     return f"{symbol} {text}" if symbol else text
 
 
-def squeezed(value: Any, room: int) -> str:
-    """As `bare` if that fits. If not, it drops digits, quotes and spaces before it is cut.
+def tight(value: Any, room: int = LONGEST, depth: int = 2) -> str:
+    """As `bare`, with fewer digits, and no quotes inside that can be spared.
 
-    >>> squeezed(("the", "cat"), 10), squeezed(1 / 81_000, 8), squeezed((2 / 3, 4), 9)
-    ('(the, cat)', '1.23e-05', '(0.667,4)')
+    >>> tight(("the", "cat")), tight(1 / 81_000), tight({"a": [2 / 3, "4"]})
+    ('(the, cat)', '1.23e-05', "{a: [0.667, '4']}")
     """
-    text = bare(value)
-    if cells(text) <= room:
-        return text
+    text = symbol_of(value) or bare(value, room)
     if isinstance(value, float):
-        return next((t for d in (4, 3, 2) if len(t := f"{value:.{d}g}") <= room), f"{value:.1g}")
-    if isinstance(value, tuple) and 1 < len(value) <= 4 and not symbol_of(value):
-        parts = [
-            f"{part:.3g}" if isinstance(part, float) else symbol_of(part) or bare(part)
-            for part in value
-        ]
-        text = f"({', '.join(parts)})"
-        return text if cells(text) <= room else f"({','.join(parts)})"
-    return symbol_of(value) or text
+        return min(text, f"{value:.3g}", key=len)
+    if type(value) not in (tuple, list, dict) or not (depth and 0 < len(value) <= 12):
+        return text
+    parts = [tight(part, room, depth - 1) for part in value]
+    if isinstance(value, dict):
+        values = (tight(part, room, depth - 1) for part in value.values())
+        parts = [f"{key}: {part}" for key, part in zip(parts, values, strict=True)]
+    if any("," in part for part in value if isinstance(part, str)):
+        return text
+    return min(text, text[0] + ", ".join(parts) + text[-1], key=len)
 
 
-def fields(record: Any) -> str:
+def speller(values: Iterable[Any], room: int) -> Callable[[Any], str]:
+    """`bare` if all the values fit that way, else `tight`, so that one picture has one spelling."""
+    return bare if all(cells(bare(value)) <= room for value in values) else tight
+
+
+def fields(record: Any, room: int = LONGEST) -> str:
     """A record as the mapper's arguments."""
-    text = literal(record)
+    text = literal(record, room, 8)
     return text[1:-1].removesuffix(",") or text if type(record) in (tuple, list) else text
 
 
@@ -172,9 +177,8 @@ def wrap(text: str, room: int, most: int) -> list[str]:
     """Break text into at most `most` lines."""
     letters = max(1, room * len(text) // max(1, cells(text)))
     lines = textwrap.wrap(text, letters, break_on_hyphens=False)
-    if most == 1 or not lines:
-        return [clip(text, room)]
-    return [clip(line, room) for line in [*lines[: most - 1], " ".join(lines[most - 1 :])] if line]
+    lines = [*lines[: most - 1], " ".join(lines[most - 1 :])] if most > 1 and lines else [text]
+    return [clip(line, room, tail=room // 2) for line in lines if line]
 
 
 def key_names(keys: Iterable[Any], room: int, spell: Callable[[str], str] = str) -> dict[Any, str]:
@@ -183,30 +187,23 @@ def key_names(keys: Iterable[Any], room: int, spell: Callable[[str], str] = str)
     >>> list(key_names(["/docs/2024/a/index.html", "/docs/2024/b/index.html"], 12).values())
     ['…4/a/ind…tml', '…4/b/ind…tml']
     """
-    alike = defaultdict(list)
+    keys = list(dict.fromkeys(keys))
+    alike, written = defaultdict(list), speller(keys, room)
     for key in keys:
-        text = spell(squeezed(key, room))
+        text = spell(written(key))
         alike[clip(text, room, room // 3)].append((key, text))
     names: dict[Any, str] = {}
+    taken = set()
     for short, group in alike.items():
         places = enumerate(zip(*(text for _, text in group), strict=False))
         shared = next((at for at, letters in places if len(set(letters)) > 1), 0)
         for key, text in group:
             name = clip("…" + text[shared - 2 :], room, room // 4) if shared > 2 else short
-            if name in names.values():
+            if name in taken:
                 name = f"{clip(name, room - 4)}#{len(names) + 1}"
             names[key] = name
+            taken.add(name)
     return names
-
-
-def pair_names(
-    keys: list[Any], pairs: list[Any], room: int, spell: Callable[[str], str] = str
-) -> tuple[dict[Any, str], int, int]:
-    """Share `room` between the pairs' keys and values: the keys' names, and the cells for each."""
-    longest = max((cells(spell(bare(pair.value))) for pair in pairs), default=1)
-    names = key_names(keys, room - min(longest, room // 2), spell)
-    key_cells = max((cells(names[pair.key]) for pair in pairs), default=1)
-    return names, key_cells, min(longest, room - key_cells)
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,41 +1,32 @@
-"""As much of a trace as fits a picture, with each thing linked to what it came from."""
+"""Part of a run, or all of it, with each thing linked to what it came from."""
 
 from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
-from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
-from mrlib.job import Pair
 from mrlib.tracing import MapTask, ReduceTask
-from mrlib.viz.model.labels import counted
-from mrlib.viz.model.summary import Summary, count_keys
+from mrlib.viz.model.labels import counted, fields
+from mrlib.viz.model.summary import Summary, hashable, span
 
-MOST_RECORDS = 24
-SAMPLED_TASKS = 4
-OUTPUTS_PER_KEY = 3
+Task = MapTask | ReduceTask
 
 
 @dataclass(eq=False)
 class Item:
-    """A record, a pair or an output. A record has no key."""
+    """A record, a pair, a group or an output. A task's `close` is its last record or group."""
 
+    task: int  # for a pair that has arrived, the map task that sent it
+    at: int  # its place among that task's records, pairs, groups or outputs
     key: Any
     value: Any
-    parents: list["Item"] = field(default_factory=list)
+    parents: list["Item"] = field(default_factory=list)  # those that the scene holds
     state: str = ""  # or "failed", or "unreached"
-    task: int = 0  # for a pair that has arrived, the map task that sent it
+    closing: str = ""  # for what emitted at the task's end, its name
 
-
-@dataclass(eq=False)
-class Group(Item):
-    """A key with all its values. Its parents are those of its pairs that the scene holds."""
-
-    outputs: list[Item] = field(default_factory=list)
-    hidden_outputs: int = 0
-
-    @property
-    def hidden_values(self) -> int:
-        return len(self.value) - len(self.parents)
+    def record_text(self, room: int = 160) -> str:
+        return self.closing or fields(self.value, room)
 
 
 @dataclass
@@ -52,24 +43,49 @@ class Partition:
     number: int
     task: ReduceTask
     arrived: list[Item]
-    groups: list[Group]  # in key order; none if the sort failed
+    groups: dict[Item, list[Item]]  # in key order, each with its outputs; none if the sort failed
 
     @property
     def in_order(self) -> list[Item]:
         return [pair for group in self.groups for pair in group.parents]
 
 
-@dataclass
+class Picks(NamedTuple):
+    """What to take from one map task, by place. A pair brings its record."""
+
+    pairs: Collection[int]
+    records: Collection[int] = ()
+
+
 class Scene:
-    summary: Summary
-    mappings: list[Mapping]
-    partitions: list[Partition]
+    def __init__(
+        self,
+        summary: Summary,
+        picks: dict[int, Picks],
+        partitions: Iterable[int],
+        outputs_per_group: int = 0,
+        outputs: Collection[tuple[int, int]] = (),
+    ) -> None:
+        """`outputs` are wanted besides each group's first few: a partition and a place for each."""
+        self.summary, self._outputs_per_group = summary, outputs_per_group
+        self.mappings = [self._mapping(number, picks[number]) for number in sorted(picks)]
+        arrived: dict[int | None, list[Item]] = defaultdict(list)
+        for mapping in self.mappings:
+            for pair in mapping.sent:
+                copy = Item(pair.task, pair.at, pair.key, pair.value, [pair])
+                arrived[mapping.task.partition_of.get(pair.key)].append(copy)
+        self._outputs: dict[tuple[int, int], list[int]] = defaultdict(list)  # by group
+        for number, at in outputs:
+            ends = summary.trace.reduce_tasks[number].ends
+            self._outputs[number, bisect_right(ends, at)].append(at)
+        self.partitions = [self._partition(number, arrived[number]) for number in partitions]
 
     def omissions(self, *nouns: str) -> str:
         """A sentence that owns up to what is left out, of the kinds of thing named."""
         summary, trace = self.summary, self.summary.trace
+        records = sum(not record.closing for each in self.mappings for record in each.records)
         tallies = {
-            "record": (sum(len(each.records) for each in self.mappings), summary.records),
+            "record": (records, summary.records),
             "pair": (sum(len(each.pairs) for each in self.mappings), summary.pairs),
             "shuffled pair": (sum(len(each.arrived) for each in self.partitions), summary.sent),
             "map task": (len(self.mappings), len(trace.map_tasks)),
@@ -80,115 +96,71 @@ class Scene:
             for noun, (shown, total) in tallies.items()
             if noun in nouns and shown < total
         ]
-        if not parts:
-            return ""
-        chosen = " (early pairs of the commonest keys)" if "pair" in "".join(parts) else ""
-        return f"A sample: {', '.join(parts)}{chosen}. Counts are for the whole run."
+        return f"A sample: {', '.join(parts)}. Counts are for the whole run." if parts else ""
+
+    def _mapping(self, number: int, picks: Picks) -> Mapping:
+        task = self.summary.trace.map_tasks[number]
+        source = {at: bisect_right(task.ends, at) for at in sorted(picks.pairs)}
+        records = {
+            at: self._call(number, task, "map", at, task.records)
+            for at in sorted({*source.values(), *picks.records, *stopped_at(task, "map")})
+        }
+        emitted: dict[Item, list[Item]] = {record: [] for record in records.values()}
+        by_key = defaultdict(list)
+        for at, place in source.items():
+            key, value = task.pairs[at]
+            pair = Item(number, at, hashable(key), value, [records[place]])
+            emitted[records[place]].append(pair)
+            by_key[pair.key].append(pair)
+        sent = pairs = [pair for group in emitted.values() for pair in group]
+        if self.summary.trace.has_combiner:
+            sent, taken = [], Counter[Any]()
+            for at, (key, value) in enumerate(task.sent):
+                # Of a sample, take no more than went in: a combiner may pass every value on.
+                if key in by_key and (
+                    len(pairs) == len(task.pairs) or taken[key] < len(by_key[key])
+                ):
+                    taken[key] += 1
+                    sent.append(Item(number, at, key, value, by_key[key]))
+        return Mapping(number, task, emitted, pairs, sent)
+
+    def _partition(self, number: int, arrived: list[Item]) -> Partition:
+        task = self.summary.trace.reduce_tasks[number]
+        members = defaultdict(list)
+        for pair in arrived:
+            members[self.summary.group_key(pair.key)].append(pair)
+        places = {at for at, key in enumerate(task.keys) if key in members}
+        places |= {*stopped_at(task, "reduce"), *([len(task.keys)] if task.closing else [])}
+        groups = {}
+        for at in sorted(places):
+            group = self._call(number, task, "reduce", at, task.keys)
+            if not group.closing:
+                group.key, group.value = group.value, task.groups[group.value]
+                group.parents = _by_whole_key(members[group.key], task.whole_keys.get(group.key))
+            first = span(task.ends, at, len(task.outputs))[: self._outputs_per_group]
+            groups[group] = [
+                Item(number, place, group.key, task.outputs[place], [group])
+                for place in sorted({*first, *self._outputs[number, at]})
+            ]
+        return Partition(number, task, arrived, groups)
+
+    def _call(self, number: int, task: Task, phase: str, at: int, inputs: list[Any]) -> Item:
+        state = "failed" if at in stopped_at(task, phase) else ""
+        if at == len(inputs):
+            return Item(number, at, None, [], state=state, closing=self.summary.closer)
+        state = state or ("" if at < len(task.ends) else "unreached")
+        return Item(number, at, None, inputs[at], state=state)
 
 
-def sample(summary: Summary, budget: int, after_combiner: bool = False) -> Scene:
-    """A scene of about `budget` pairs at most, counted as emitted or as they leave the combiner."""
-    tasks = {number: summary.trace.map_tasks[number] for number in summary.map_numbers}
-    pairs = {number: task.sent if after_combiner else task.pairs for number, task in tasks.items()}
-    if sum(map(len, pairs.values())) > budget:  # fewer tasks leave room for more keys
-        ranked = sorted(tasks, key=lambda number: (not tasks[number].failure, not pairs[number]))
-        tasks = {number: tasks[number] for number in sorted(ranked[:SAMPLED_TASKS])}
-    keys, quota = _share_out(summary, [pairs[number] for number in tasks], budget)
-    # Among sampled pairs, a record with none beside it would seem to have emitted none.
-    every_record = summary.records <= min(budget, MOST_RECORDS) and summary.pairs <= budget
-    mappings = [
-        _mapping(summary, number, task, dict.fromkeys(keys, quota), every_record)
-        for number, task in tasks.items()
-    ]
-    most_outputs = budget if len(summary.trace.output) <= budget // 2 else OUTPUTS_PER_KEY
-    partitions = [
-        _partition(number, summary.trace.reduce_tasks[number], mappings, set(keys), most_outputs)
-        for number in summary.partition_numbers
-    ]
-    return Scene(summary, mappings, partitions)
+def stopped_at(task: Task, phase: str) -> list[int]:
+    """The place of the record, the key or the `close` at which the task failed, if it did."""
+    failure = task.failure
+    stopped = failure and failure.phase == phase and failure.method != "__init__"
+    return [len(task.ends)] if stopped else []
 
 
-def _share_out(summary: Summary, pairs: list[list[Pair]], budget: int) -> tuple[list[Any], int]:
-    """The keys to show, and how many pairs of each to take from each map task."""
-    if sum(map(len, pairs)) <= budget:
-        return summary.featured, budget
-    counts = [count for count in map(count_keys, pairs) if count]
-    quota = ceil(budget / (min(len(summary.emitted), 6) * len(counts)))
-    keys, spent = summary.failed_keys()[:1], 0
-    for key in summary.featured:
-        spent += sum(min(quota, count[key]) for count in counts)
-        if keys and (spent > budget or len(keys) >= budget // 2):
-            break
-        if any(key in count for count in counts):
-            keys = list(dict.fromkeys([*keys, key]))
-    return keys, quota
-
-
-def _earliest(pairs: list[Pair], quotas: dict[Any, int]) -> list[int]:
-    """The positions of each wanted key's first pairs."""
-    left, found = dict(quotas), []
-    for position, (key, _) in enumerate(pairs):
-        if key in left:
-            found.append(position)
-            left[key] -= 1
-            if not left[key]:
-                del left[key]
-                if not left:
-                    break
-    return found
-
-
-def _mapping(
-    summary: Summary, number: int, task: MapTask, quotas: dict[Any, int], every_record: bool
-) -> Mapping:
-    source = {at: bisect_right(task.ends, at) for at in _earliest(task.pairs, quotas)}
-    mapped = len(task.ends)  # all of them, unless the mapper failed on the next
-    wanted = range(len(task.records)) if every_record else {*source.values(), mapped}
-    records = {
-        at: Item(None, task.records[at], state=_state(at, mapped))
-        for at in sorted(at for at in wanted if at < len(task.records)) or range(mapped)[:1]
-    }
-    emitted: dict[Item, list[Item]] = {record: [] for record in records.values()}
-    for position, at in source.items():
-        emitted[records[at]].append(Item(*task.pairs[position], parents=[records[at]]))
-    sent = pairs = [pair for group in emitted.values() for pair in group]
-    if summary.trace.has_combiner:
-        sent = [
-            Item(key, value, [pair for pair in pairs if pair.key in {key}])
-            for key, value in map(task.sent.__getitem__, _earliest(task.sent, quotas))
-        ]
-    return Mapping(number, task, emitted, pairs, sent)
-
-
-def _state(position: int, finished: int) -> str:
-    return "" if position < finished else "failed" if position == finished else "unreached"
-
-
-def _partition(
-    number: int, task: ReduceTask, mappings: list[Mapping], keys: set[Any], most_outputs: int
-) -> Partition:
-    arrived = [
-        Item(pair.key, pair.value, [pair], task=mapping.number)
-        for mapping in mappings
-        for pair in mapping.sent
-        if mapping.task.partition_of.get(pair.key) == number
-    ]
-    present = {pair.key for pair in arrived}
-    groups = []
-    for at, key in enumerate(task.keys):
-        if key in keys and (key in present or at == len(task.ends)):
-            members = [pair for pair in arrived if pair.key in {key}]
-            group = Group(key, task.groups[key], members, _state(at, len(task.ends)))
-            outputs = outputs_of(task, at)
-            group.outputs = [Item(key, output, [group]) for output in outputs[:most_outputs]]
-            group.hidden_outputs = len(outputs) - len(group.outputs)
-            groups.append(group)
-    return Partition(number, task, arrived, groups)
-
-
-def outputs_of(task: ReduceTask, position: int) -> list[Any]:
-    """What the reducer emitted for a key, even if it then failed."""
-    if position > len(task.ends):
-        return []
-    start = task.ends[position - 1] if position else 0
-    return task.outputs[start : task.ends[position] if position < len(task.ends) else None]
+def _by_whole_key(pairs: list[Item], whole_keys: list[Any] | None) -> list[Item]:
+    if not whole_keys:
+        return pairs
+    ranks = {key: rank for rank, key in enumerate(whole_keys)}
+    return sorted(pairs, key=lambda pair: ranks[pair.key])

@@ -1,15 +1,19 @@
 """A sentence for each step of a run, about its own data."""
 
+from typing import Any
+
 from mrlib.tracing import MapTask
-from mrlib.viz.model.labels import clip, counted, fields, literal, percent
+from mrlib.viz.model.labels import bare, clip, counted, fields, literal, percent
 from mrlib.viz.model.summary import STEPS, Summary
 
+MOST_COUNTERS = 12
 
-def sentences(summary: Summary) -> list[str]:
-    """One for each step that the run reached."""
+
+def steps(summary: Summary) -> list[str]:
+    """One for each step that the run reached. The player adds an example from what it draws."""
     tellers = [_split, _map, _combine, _shuffle, _sort, _group, _reduce]
-    told = [tell(summary) for tell in tellers[: STEPS.index(summary.last_step)]]
-    return [*told, failure(summary) or _reduce(summary)]
+    *passed, last = tellers[: STEPS.index(summary.last_step) + 1]
+    return [*(tell(summary) for tell in passed), failure(summary) or last(summary)]
 
 
 def failure(summary: Summary) -> str:
@@ -17,15 +21,22 @@ def failure(summary: Summary) -> str:
     trace = summary.trace
     if trace.failure is None:
         return ""
-    phase, number, _ = trace.failure
+    phase, number, method = trace.failure.phase, trace.failure.task, trace.failure.method
+    inside = "" if trace.is_streaming else f", in {method}()"
     if number is None:
+        if phase == "shuffle":
+            return "The job failed: the partitioner parted pairs that belong together."
         return "The job failed at the end: the partitions' outputs can't be merged."
     if phase == "map":
         task = trace.map_tasks[number]
-        record = clip(fields(task.records[len(task.ends)]), 44)
+        if method or trace.is_streaming:
+            return f"The mapper failed in map task {number}{inside}."
+        record = clip(fields(task.records[len(task.ends)]), 44, tail=20)
         return f"The mapper failed in map task {number}, on the record ({record})."
     if phase == "reduce":
         partition = trace.reduce_tasks[number]
+        if method or trace.is_streaming:
+            return f"The reducer failed in partition {number}{inside}."
         key = summary.name(partition.keys[len(partition.ends)])
         return f"The reducer failed in partition {number}, on the key {key}."
     return {
@@ -33,6 +44,21 @@ def failure(summary: Summary) -> str:
         "shuffle": f"The partitioner failed in map task {number}.",
         "sort": f"The sort failed: the keys of partition {number} can't be put in order.",
     }[phase]
+
+
+def counters(summary: Summary) -> str:
+    totals = list(summary.trace.counters.items())
+    named = [f"{bare(name, 40)} = {literal(total, 20)}" for name, total in totals[:MOST_COUNTERS]]
+    if len(totals) > MOST_COUNTERS:
+        named.append(f"and {len(totals) - MOST_COUNTERS:,} more")
+    return ", ".join(named)
+
+
+def aside(summary: Summary) -> str:
+    """What a still picture says of the chain and the counters."""
+    jobs = len(summary.trace.chain)
+    chain = f"This is job {jobs} of a chain. " if jobs > 1 else ""
+    return (chain + f"Counters: {counters(summary)}." if summary.trace.counters else chain).strip()
 
 
 def _spread(sizes: list[int]) -> str:
@@ -47,24 +73,42 @@ def _split(summary: Summary) -> str:
     sizes = [len(task.records) for task in summary.trace.map_tasks]
     if not summary.records:
         return "There are no records, so every split is empty."
-    records = counted(summary.records, "record")
+    source = "The previous job's output" if summary.trace.before else "The input"
+    records = f"{source}, {counted(summary.records, 'record')},"
     if len(sizes) == 1:
-        return f"The input, {records}, stays in one split, for a single map task."
+        return f"{records} stays in one split, for a single map task."
     return (
-        f"The input, {records}, is cut into {len(sizes):,} splits, one per map task. "
+        f"{records} is cut into {len(sizes):,} splits, one per map task. "
         f"They hold {_spread(sizes)}."
     )
 
 
 def _map(summary: Summary) -> str:
-    calls = f"The mapper is called {counted(summary.records, 'time')}, once per record"
-    if not summary.records:
-        return "The mapper is never called."
+    if summary.trace.is_streaming:
+        printed = f"In all, they print {counted(summary.pairs, 'pair')}."
+        ending = " With no reducer, those are the output." if summary.trace.map_only else ""
+        return f"In each map task, the mapper script reads all of the lines. {printed}{ending}"
+    text = f"The mapper is called {counted(summary.records, 'time')}, once per record, and emits"
     if not summary.pairs:
-        return f"{calls}, and emits nothing."
-    first = next(task.pairs[0] for task in summary.trace.map_tasks if task.pairs)
-    pairs, keys = counted(summary.pairs, "pair"), counted(len(summary.emitted), "key")
-    return f"{calls}, and emits {pairs} under {keys}. The first is {literal(first, 40)}."
+        return f"{text} nothing." if summary.records else "The mapper is never called."
+    text += f" {counted(summary.pairs, 'pair')}"
+    if not summary.trace.map_only:
+        keys = (
+            {key for task in summary.trace.map_tasks for key, _ in task.pairs}
+            if summary.trace.has_group_key
+            else summary.emitted
+        )
+        text += f" under {counted(len(keys), 'key')}"
+    text += _closing(summary.trace.map_tasks, summary.pairs)
+    if summary.trace.map_only:
+        text += " With no reducer there is no shuffle: these pairs are the output."
+    return text
+
+
+def _closing(tasks: list[Any], total: int) -> str:
+    count = sum(len(task.closing) for task in tasks)
+    share = "all" if count == total else f"{count:,}"
+    return f", {share} of them from close(), at a task's end." if count else "."
 
 
 def _combine(summary: Summary) -> str:
@@ -84,13 +128,15 @@ def _shuffle(summary: Summary) -> str:
     if not summary.sent:
         return "There are no pairs to send, so every partition stays empty."
     if len(summary.loads) == 1:
-        return (
-            f"There is one partition, so it receives all: {counted(summary.sent, 'pair')}."
-        )
+        return f"There is one partition, so it receives all: {counted(summary.sent, 'pair')}."
     return (
-        f"Each pair travels to the partition that its key decides. {meeting(summary)}. "
+        f"Each pair travels to the partition that its {_noun(summary)} decides. "
         f"The {len(summary.loads):,} partitions receive {_spread(summary.loads)}."
     )
+
+
+def _noun(summary: Summary) -> str:
+    return "group" if summary.trace.has_group_key else "key"
 
 
 def meeting(summary: Summary) -> str:
@@ -100,46 +146,49 @@ def meeting(summary: Summary) -> str:
     if sum(key in task.groups for task in summary.trace.reduce_tasks) > 1:
         return f"The partitioner scatters the pairs of {name} over several partitions"
     if count == 1:
-        return f"The one pair with the key {name} goes to partition {partition}"
+        return f"The one pair with the {_noun(summary)} {name} goes to partition {partition}"
     quantity = "Both" if count == 2 else f"All {count:,}"
-    return f"{quantity} pairs with the key {name} meet in partition {partition}"
+    return f"{quantity} pairs with the {_noun(summary)} {name} meet in partition {partition}"
 
 
 def _sort(summary: Summary) -> str:
-    tasks = summary.trace.reduce_tasks
-    number = max(range(len(tasks)), key=lambda number: len(tasks[number].keys))
-    keys = tasks[number].keys
-    if len(keys) < 2:
+    if summary.trace.has_group_key:
+        return (
+            "Each partition sorts its pairs by the whole key, which puts a group's values in order."
+        )
+    if all(len(task.keys) < 2 for task in summary.trace.reduce_tasks):
         return "No partition has more than one key, so sorting moves nothing."
-    return (
-        "Each partition sorts its pairs by key, which brings equal keys together. "
-        f"Partition {number} now runs from {summary.name(keys[0])} to {summary.name(keys[-1])}."
-    )
+    return "Each partition sorts its pairs by key, which brings equal keys together."
 
 
 def _group(summary: Summary) -> str:
     if not summary.sent:
         return "There are no keys, so there are no groups."
-    key = summary.busiest
-    values = summary.trace.reduce_tasks[summary.partition_of(key) or 0].groups[key]
-    return (
-        f"Each key's values are gathered into one list, making {counted(summary.keys, 'group')}. "
-        f"The key {summary.name(key)} has {counted(len(values), 'value')}: "
-        f"{literal(values, 40)}."
-    )
+    groups = counted(summary.keys, "group")
+    if summary.trace.is_streaming:
+        return f"A script is given sorted lines, not lists: it must find these {groups} itself."
+    if summary.trace.has_group_key:
+        return (
+            f"Values whose keys have the same group_key join one list, in order, making {groups}."
+        )
+    return f"Each key's values are gathered into one list, making {groups}."
 
 
 def _reduce(summary: Summary) -> str:
-    if not summary.keys:
+    if summary.trace.is_streaming:
+        printed = f"In all, they print {counted(summary.outputs, 'output')}."
+        return f"In each partition, the reducer script reads all of the sorted lines. {printed}"
+    if not summary.keys and not summary.outputs:
         return "The reducer is never called, and the output is an empty list."
-    output = summary.trace.output
-    calls = f"The reducer is called {counted(summary.keys, 'time')}, once per key, and emits"
-    if not output:
-        return f"{calls} nothing."
-    return (
-        f"{calls} {counted(len(output), 'output')}. "
-        f"In key order, the job's result is {literal(output, 64)}."
-    )
+    calls = f"The reducer is called {counted(summary.keys, 'time')}, once per {_noun(summary)}"
+    if not summary.outputs:
+        return f"{calls}, and emits nothing."
+    closing = _closing(summary.trace.reduce_tasks, summary.outputs)
+    return f"{calls}, and emits {counted(summary.outputs, 'output')}{closing}"
+
+
+def result(summary: Summary) -> str:
+    return f"The job's result is {clip(literal(summary.trace.output, 64), 72)}."
 
 
 def traffic(summary: Summary) -> str:
@@ -154,7 +203,7 @@ def traffic(summary: Summary) -> str:
 
 def tally(summary: Summary, task: MapTask) -> str:
     """What one map task took in and gave out."""
-    if not task.records:
+    if not task.records and not task.pairs:
         return "no records"
     text = f"{counted(len(task.records), 'record')} → {counted(len(task.pairs), 'pair')}"
     combined = summary.trace.has_combiner and task.pairs and not task.failure

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
-from itertools import chain, islice, zip_longest
+from itertools import chain, zip_longest
 from operator import itemgetter
 from typing import Any
 
@@ -19,8 +20,34 @@ MOST_KEYS = 120
 HOTTEST = 8
 
 
-def count_keys(pairs: Iterable[Pair]) -> Counter[Any]:
-    return Counter(map(itemgetter(0), pairs))
+def span(ends: list[int], at: int, total: int) -> range:
+    """The places of what one call emitted. After the last that ended come `close`, or a failure."""
+    if at > len(ends):
+        return range(0)
+    return range(ends[at - 1] if at else 0, ends[at] if at < len(ends) else total)
+
+
+@dataclass(frozen=True)
+class _Spelled:
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def hashable(key: Any) -> Any:
+    """A map-only job's key may be anything, such as a list."""
+    try:
+        hash(key)
+    except TypeError:
+        return _Spelled(literal(key, 2000))
+    return key
+
+
+def in_turns(lists: Iterable[list[Any]]) -> list[Any]:
+    """The first of each list, then the second of each, and so on."""
+    gap = object()
+    return [each for turn in zip_longest(*lists, fillvalue=gap) for each in turn if each is not gap]
 
 
 def _choose(tasks: list[Any], weights: list[Any]) -> list[int]:
@@ -30,15 +57,28 @@ def _choose(tasks: list[Any], weights: list[Any]) -> list[int]:
 
 
 class Summary:
+    """Its keys are those that the reducer sees: under a secondary sort, the groups' keys."""
+
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         maps, reduces = trace.map_tasks, trace.reduce_tasks
+        # Nobody knows which line made a script print, so all that it prints comes at its end.
+        self.closer = "script" if trace.is_streaming else "close()"
         self.records = sum(len(task.records) for task in maps)
         self.pairs = sum(len(task.pairs) for task in maps)
         self.sent = sum(len(task.sent) for task in maps)
         self.loads = [sum(map(len, task.groups.values())) for task in reduces]
         self.keys = sum(len(task.groups) for task in reduces)
-        self.emitted = count_keys(chain.from_iterable(task.pairs for task in maps))
+        self.outputs = self.pairs if trace.map_only else sum(len(task.outputs) for task in reduces)
+        self._group_keys = {
+            whole: key
+            for task in reduces
+            for key, keys in task.whole_keys.items()
+            for whole in keys
+        }
+        # A map-only job's keys are counted only to be given colours.
+        emitted = (task.pairs[:MOST_KEYS] if trace.map_only else task.pairs for task in maps)
+        self.emitted = Counter(self.keys_of(chain.from_iterable(emitted)))
         self.hottest = [key for key, _ in self.emitted.most_common(MOST_KEYS)]
         # The tasks and keys that there is room to draw, the keys in order of interest.
         self.map_numbers = _choose(maps, [len(task.pairs) for task in maps])
@@ -51,6 +91,15 @@ class Summary:
         by_colour = dict.fromkeys([*self.hottest[:HOTTEST], *self.featured])
         self._colours = dict(zip(by_colour, KEY_COLOURS, strict=False))
 
+    def group_key(self, key: Any) -> Any:
+        return self._group_keys.get(key, key)
+
+    def keys_of(self, pairs: Iterable[Pair]) -> Iterable[Any]:
+        keys = map(itemgetter(0), pairs)
+        if self.trace.map_only:
+            return map(hashable, keys)
+        return map(self.group_key, keys) if self._group_keys else keys
+
     def _leaders(self) -> list[Any]:
         """The commonest key of each partition, then the second commonest of each, and so on."""
         rankings = [
@@ -60,9 +109,7 @@ class Summary:
             for number in self.partition_numbers
         ]
         rankings.sort(key=lambda keys: -sum(self.emitted[key] for key in keys[:1]))
-        missing = object()
-        turns = chain.from_iterable(zip_longest(*rankings, fillvalue=missing))
-        return list(islice((key for key in turns if key is not missing), MOST_KEYS))
+        return in_turns(rankings)[:MOST_KEYS]
 
     def failed_keys(self) -> list[Any]:
         """The keys on which the reducer raised."""
@@ -70,7 +117,7 @@ class Summary:
         return [key for task in tasks for key in task.keys[len(task.ends) :][:1]]
 
     def colour(self, key: Any) -> str:
-        return self._colours.get(key, OTHER)
+        return self._colours.get(key) or self._colours.get(self.group_key(key), OTHER)
 
     def partition_of(self, key: Any) -> int | None:
         tasks = enumerate(self.trace.reduce_tasks)
@@ -88,8 +135,10 @@ class Summary:
     def last_step(self) -> str:
         """The step in which the run ended."""
         failure = self.trace.failure
-        # With no task to blame, every reducer had finished, and the last merge failed.
-        return failure.phase if failure and failure.task is not None else "reduce"
+        if failure and failure.task is not None:
+            return failure.phase
+        # A failure with no task to blame came after every reducer had finished.
+        return "map" if self.trace.map_only else "reduce"
 
     def reached(self, step: str) -> bool:
         return STEPS.index(step) <= STEPS.index(self.last_step)

@@ -19,6 +19,7 @@ from mrlib.viz.plots.image import Picture
 WIDTH, MARGIN = 900, 20
 RIGHT = WIDTH - MARGIN
 ROW, CHIP = 24, 20  # the height of a row, and of a chip in it
+LINE = 18  # each further line of text in a chip
 HEAD, PAD, GAP = 32, 12, 10  # a panel's heading, its padding, and the space between panels
 CELL = 8  # the width of a character of 13-pixel code, at its widest
 POINTS = 0.72  # in a pixel
@@ -43,8 +44,8 @@ def chip_width(texts: Iterable[str]) -> float:
     return max(map(cells, texts), default=1) * CELL + 14
 
 
-def panel_height(rows: float) -> float:
-    return HEAD + rows * ROW + (6 if rows else 2)
+def panel_height(contents: float) -> float:
+    return HEAD + contents + (6 if contents else 2)
 
 
 def stack(heights: list[float], room: float = 0) -> list[float]:
@@ -111,6 +112,12 @@ class Canvas:
         """Write a user's value. A glyph from another font may be wider than its cell."""
         room = None if text.isascii() else cells(text) * CELL + 6
         self.text(x, y, text, 13, colour, align=align, family=fonts.CODE, room=room)
+
+    def code_lines(
+        self, x: float, y: float, lines: list[str], colour: str = INK, align: Align = "left"
+    ) -> None:
+        for number, line in enumerate(lines):
+            self.code(x, y + (number - (len(lines) - 1) / 2) * LINE, line, colour, align)
 
     def box(
         self,

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from mrlib.errors import JobError, brief
+from mrlib.measuring import Cost
+from mrlib.tracing import Trace
 from mrlib.viz.model.labels import clip, counted, printable
 from mrlib.viz.model.palette import INK, MUTED, RULE, STRONG
 from mrlib.viz.plots.canvas import MARGIN, RIGHT, Canvas, house_style
@@ -41,28 +43,27 @@ def plot_costs(designs: Mapping[Any, Any]) -> Picture:
     return canvas.finish()
 
 
-def _jobs(design: Any) -> list[Any]:
-    if hasattr(design, "map_tasks"):
-        return [*(_jobs(design.before) if design.before else []), design.cost]
-    if hasattr(design, "shuffled"):
-        return [design]
-    return [job for part in design for job in _jobs(part)] if not isinstance(design, str) else [0]
+def _jobs(design: Any) -> list[Cost]:
+    if isinstance(design, Trace):
+        return [trace.cost for trace in design.chain]
+    if isinstance(design, (list, tuple)) and not isinstance(design, Cost):
+        return [job for part in design for job in _jobs(part)]
+    return [design]
 
 
 def _costs(name: Any, design: Any) -> Costs:
-    try:
-        jobs = _jobs(design)
-        return {
-            "Jobs": len(jobs),
-            "Pairs emitted": sum(job.pairs for job in jobs),
-            SHUFFLED: sum(job.shuffled for job in jobs),
-            LARGEST: max((job.largest_group for job in jobs), default=0),
-        }
-    except (TypeError, AttributeError):
+    jobs = _jobs(design)
+    if not all(isinstance(job, Cost) for job in jobs):
         raise JobError(
             f"The design {brief(name)} is {brief(design)}, which says nothing of its cost.\n"
             "Run it inside `with mr.measure() as jobs:`, and pass `jobs`."
-        ) from None
+        )
+    return {
+        "Jobs": len(jobs),
+        "Pairs emitted": sum(job.pairs for job in jobs),
+        SHUFFLED: sum(job.shuffled for job in jobs),
+        LARGEST: max((job.largest_group for job in jobs), default=0),
+    }
 
 
 def _finding(names: list[str], costs: list[Costs]) -> str:

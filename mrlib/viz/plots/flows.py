@@ -1,12 +1,13 @@
 """The shuffle of a run too big to draw pair by pair: a band for each key, as wide as its pairs."""
 
 from collections import Counter, defaultdict
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from mrlib.viz.model import sentences
 from mrlib.viz.model.labels import counted, key_names
 from mrlib.viz.model.palette import MUTED, OTHER
-from mrlib.viz.model.summary import Summary, count_keys
+from mrlib.viz.model.summary import Summary
 from mrlib.viz.plots import fonts
 from mrlib.viz.plots.canvas import (
     HEAD,
@@ -47,8 +48,8 @@ def _count_flows(summary: Summary, keys: list[Any]) -> Counter[Flow]:
     for number, task in enumerate(summary.trace.map_tasks):
         source = number if number in summary.map_numbers else REST
         counts: Counter[tuple[int, int]] = Counter()
-        for key, count in count_keys(task.sent).items():
-            counts[task.partition_of[key], places.get(key, REST)] += count
+        for key, count in Counter(map(itemgetter(0), task.sent)).items():
+            counts[task.partition_of[key], places.get(summary.group_key(key), REST)] += count
         for (partition, place), count in counts.items():
             target = partition if partition in summary.partition_numbers else REST
             flows[Flow(source, target, place)] += count
@@ -64,7 +65,7 @@ class _Flows:
         self.summary, self.keys = summary, keys
         self.flows = _count_flows(summary, keys)
         self.scale = ALL_PAIRS / summary.sent
-        self.names = key_names(summary.featured, 17, fonts.spell)
+        self.names = key_names(keys, 17, fonts.spell)
         self.key_width = chip_width(self.names[key] for key in keys)
 
     def draw(self) -> Picture:
@@ -88,7 +89,7 @@ class _Flows:
         note = "Too many to draw one by one, so these are totals."
         if len(self.keys) < self.summary.keys:
             note += f" A sample is named: {len(self.keys)} common keys of {self.summary.keys:,}."
-        return note
+        return f"{note} {sentences.aside(self.summary)}".strip()
 
     def _rows(self, side: int, numbers: list[int]) -> dict[int, dict[int, int]]:
         """For each panel on one side, the number of pairs of each key."""
@@ -104,7 +105,7 @@ class _Flows:
         return max(ROW, count * self.scale + 4)
 
     def _height(self, rows: dict[int, int]) -> float:
-        return panel_height(sum(map(self._row_height, rows.values())) / ROW)
+        return panel_height(sum(map(self._row_height, rows.values())))
 
     def _colour(self, place: int) -> str:
         return OTHER if place == REST else self.summary.colour(self.keys[place])

@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from mrlib.errors import JobError, name_of
+from mrlib.errors import Fault, JobError, name_of
 from mrlib.explain import describe, own_line
+from mrlib.notebook import guarded
 from mrlib.viz.model.labels import clip, counted, literal, printable
 from mrlib.viz.model.palette import BLUE, MUTED, ORANGE, PANEL, tint
 from mrlib.viz.plots import fonts
@@ -43,7 +44,8 @@ def plot_fold(
         raise ValueError("There are no items to fold. Give at least one, or a `start` value.")
     origin = "the first item" if start is _NO_START else "the start value"
     lead = f"The accumulator begins as {origin}, {literal(accumulator, 30)}."
-    steps, result = _fold(function, accumulator, remaining)
+    with guarded(function):
+        steps, result = _fold(function, accumulator, remaining)
     calls = steps[-1].number if steps else 0
     name = clip(printable(name_of(function)), 30).replace("<lambda>", "a lambda")
     count = counted(calls + (start is _NO_START), "item")
@@ -79,7 +81,7 @@ def _failure(function: Any, number: int, given: tuple[str, str], error: Exceptio
     lines = [
         f"In step {number:,} of the fold, `{name_of(function)}` failed on the accumulator "
         f"{given[0]} and the item {given[1]}.",
-        describe(error),
+        str(error) if isinstance(error, Fault) else describe(error),
         own_line(error),
     ]
     return JobError("\n".join(filter(None, lines)))

@@ -19,6 +19,9 @@ class Png:
     alt: str
     width: int  # on the page
 
+    def __repr__(self) -> str:
+        return self.alt
+
     @classmethod
     def of(cls, image: Image.Image, alt: str, width: int) -> "Png":
         file = BytesIO()

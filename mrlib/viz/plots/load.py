@@ -138,7 +138,7 @@ def _reducers(
 
 
 def _hottest(canvas: Canvas, summary: Summary, keys: list[Any], height: int) -> None:
-    names = key_names(summary.featured, 18, fonts.spell)
+    names = key_names(keys, 18, fonts.spell)
     width = chip_width(names[key] for key in keys)
     x = KEYS_X + width + 8
     label = "Pairs emitted" + (" (solid: sent)" if summary.trace.has_combiner else "")

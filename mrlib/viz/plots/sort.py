@@ -3,14 +3,16 @@
 from itertools import groupby
 
 from mrlib.viz.model import sentences
-from mrlib.viz.model.labels import cells, clip, counted
+from mrlib.viz.model.labels import cells, clip, counted, wrap
 from mrlib.viz.model.palette import ALARM, INK, MUTED, PAPER, RULE, outline
-from mrlib.viz.model.scene import Group, Partition, sample
+from mrlib.viz.model.sampling import sample
+from mrlib.viz.model.scene import Item, Partition
 from mrlib.viz.model.summary import Summary
 from mrlib.viz.plots.canvas import (
     CELL,
     CHIP,
     HEAD,
+    LINE,
     MARGIN,
     PAD,
     RIGHT,
@@ -43,33 +45,53 @@ class _Sort:
         budget = MOST_PAIRS if summary.sent <= MOST_PAIRS else 24
         self.scene = sample(summary, budget, after_combiner=True)
         pairs = [pair for partition in self.scene.partitions for pair in partition.arrived]
-        self.style = PairStyle.fitting(summary, pairs, 21)
-        gap = max(56, 290 - self.style.width * 1.35)
+        self.style = PairStyle.fitting(summary, pairs, 24, len(pairs))
+        gap = max(44, 290 - self.style.width * 1.35)
         self.sorted_x = ARRIVED + self.style.width + gap
         self.grouped_x = self.sorted_x + max(self.style.width + gap * 0.55, 130)
 
     def draw(self) -> Picture:
         summary, partitions = self.summary, self.scene.partitions
-        heights = [panel_height(len(partition.arrived)) for partition in partitions]
+        heights = [
+            panel_height(len(partition.arrived) * self.style.row) for partition in partitions
+        ]
         title = (
             f"Sorting brings equal keys together: {counted(summary.sent, 'pair')} "
             f"{'makes' if summary.sent == 1 else 'make'} {counted(summary.keys, 'group')}"
         )
-        if summary.sent == summary.keys:
+        lead = (
+            "Each partition sorts by itself. A key's values keep the order in which they arrived."
+        )
+        secondary = summary.trace.has_group_key
+        if secondary:
+            title = title.replace(
+                "brings equal keys together", "whole keys orders each group's values"
+            )
+            lead = "Each partition sorts by the whole key. Then group_key makes the groups."
+        elif summary.sent == summary.keys:
             title = f"No key is repeated: {counted(summary.keys, 'group')}, with one value each"
         alarm = sentences.failure(summary)
         if summary.last_step == "sort":
             title, alarm = alarm.removesuffix("."), ""
         self.canvas = Canvas(
             title if summary.sent else "No pairs arrive, so there is nothing to sort",
-            "Each partition sorts by itself. A key's values keep the order in which they arrived.",
+            lead,
             COLUMN_HEADS + stack_height(heights),
             self.scene.omissions("shuffled pair", "partition"),
             alarm,
         )
         self.canvas.text(ARRIVED, 8, "As they arrived", colour=MUTED, bold=True)
-        self.canvas.text(self.sorted_x, 8, "Sorted by key", colour=MUTED, bold=True)
-        self.canvas.text(self.grouped_x, 8, "Grouped for the reducer", colour=MUTED, bold=True)
+        self.canvas.text(
+            self.sorted_x,
+            8,
+            f"Sorted by {'whole ' if secondary else ''}key",
+            colour=MUTED,
+            bold=True,
+        )
+        grouped = (
+            "For the script to group" if summary.trace.is_streaming else "Grouped for the reducer"
+        )
+        self.canvas.text(self.grouped_x, 8, grouped, colour=MUTED, bold=True)
         for partition, top, height in zip(partitions, stack(heights), heights, strict=True):
             self._partition(partition, COLUMN_HEADS + top, height)
         return self.canvas.finish()
@@ -77,12 +99,13 @@ class _Sort:
     def _partition(self, partition: Partition, top: float, height: float) -> None:
         canvas, style, task = self.canvas, self.style, partition.task
         load = counted(self.summary.loads[partition.number], "pair")
-        tally = f"{load}, {counted(len(task.groups), 'key')}" if task.groups else load
+        noun = "group" if task.whole_keys else "key"
+        tally = f"{load}, {counted(len(task.groups), noun)}" if task.groups else load
         name = f"Partition {partition.number}"
         canvas.panel(MARGIN, top, RIGHT - MARGIN, height, name, tally, task.failure)
-        first = top + HEAD + CHIP / 2
-        before = {pair: first + row * ROW for row, pair in enumerate(partition.arrived)}
-        after = {pair: first + row * ROW for row, pair in enumerate(partition.in_order)}
+        first = top + HEAD + (style.row - ROW + CHIP) / 2
+        before = {pair: first + row * style.row for row, pair in enumerate(partition.arrived)}
+        after = {pair: first + row * style.row for row, pair in enumerate(partition.in_order)}
         for number, pairs in groupby(before, lambda pair: pair.task):
             self._sender(number, [before[pair] for pair in pairs])
         for pair, y in before.items():
@@ -103,15 +126,15 @@ class _Sort:
         middle = (levels[0] + levels[-1]) / 2
         self.canvas.text(ARRIVED - 15, middle, f"map {number}", 12, MUTED, align="right", room=56)
 
-    def _group(self, group: Group, levels: list[float]) -> None:
+    def _group(self, group: Item, levels: list[float]) -> None:
         canvas, style, colour = self.canvas, self.style, self.summary.colour(group.key)
         y = (levels[0] + levels[-1]) / 2
         for level in levels:
             canvas.curve((self.sorted_x + style.width, level), (self.grouped_x, y), colour, 1.4)
         x = self.grouped_x + style.key_width
         room, failed = int((RIGHT - PAD - x - 14) / CELL), group.state == "failed"
-        lines = self._values(group, room, min(len(levels), 3))
-        height = CHIP + (len(lines) - 1) * 18
+        lines = self._values(group, room, min(len(levels) * style.lines, 8))
+        height = CHIP + (len(lines) - 1) * LINE
         width = style.key_width + chip_width(lines)
         canvas.box(
             self.grouped_x,
@@ -122,11 +145,9 @@ class _Sort:
             ALARM if failed else outline(colour),
         )
         style.draw_key(canvas, self.grouped_x, y, group.key, height)
-        for number, line in enumerate(lines):
-            level = y + (number - (len(lines) - 1) / 2) * 18
-            canvas.code(x + 7, level, line, ALARM if failed else INK)
+        canvas.code_lines(x + 7, y, lines, ALARM if failed else INK)
 
-    def _values(self, group: Group, room: int, most_lines: int) -> list[str]:
+    def _values(self, group: Item, room: int, most_lines: int) -> list[str]:
         """As many of the list's first values as fit, and then how many there are."""
         total = len(group.value)
         mark = "✕ " if group.state == "failed" else ""
@@ -137,14 +158,18 @@ class _Sort:
                 words[-1] = values[-1] + "]"
             else:
                 words += ["…]", f"{total:,} in all"]
-            lines = _fill([f"{mark}[{words[0]}", *words[1:]], room)
+            words[0] = f"{mark}[{words[0]}"
+            lines = _fill(
+                [part for word in words for part in wrap(word, room - 1, self.style.lines + 1)],
+                room,
+            )
             if len(lines) <= most_lines and max(map(cells, lines)) <= room:
                 return lines
         return [clip(mark + counted(total, "value"), room)]
 
 
 def _fill(words: list[str], room: int) -> list[str]:
-    """Break between values, and never inside one."""
+    """Break between values, and inside one only if it is longer than a line."""
     lines = words[:1]
     for word in words[1:]:
         if cells(f"{lines[-1]} {word}") > room:

@@ -1,1 +1,0 @@
-from mrlib.viz.plots.image import show as show

@@ -1,1 +1,0 @@
-from mrlib.viz.plots.fold import plot_fold as plot_fold
