@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from mrlib import datasets
     from mrlib.backends.processes import Processes
     from mrlib.backends.spark import Spark
+    from mrlib.backends.streaming.from_python import streaming
     from mrlib.tutor.auditing import audit
     from mrlib.tutor.checking import check
     from mrlib.tutor.combiners import combine_twice
@@ -43,6 +44,7 @@ __all__ = [
     "progress",
     "show",
     "stable_partitioner",
+    "streaming",
     "sum_values",
     "todo",
     "trace",
@@ -59,6 +61,7 @@ _HOMES = {
     "plot_fold": "viz.plots.fold",
     "practice": "tutor.practice",
     "show": "viz.plots.image",
+    "streaming": "backends.streaming.from_python",
 }
 
 

@@ -9,6 +9,7 @@ from mrlib import engine, sums
 from mrlib.emit import wrap
 from mrlib.errors import JobError, brief
 from mrlib.job import Function, Job, Pair, Record, make_job, pass_through
+from mrlib.notebook import guarded
 from mrlib.progress_bar import progress
 from mrlib.records import as_records
 from mrlib.tracing import Trace
@@ -94,7 +95,9 @@ def pairs_from(mapper: Function, *record: Any) -> list[Pair]:
     """
     pairs: list[Any] = []
     job = make_job(mapper, pass_through)
-    engine.map_phase(job._replace(mapper=wrap(job.mapper, log_emissions, pairs, [])), [record])
+    job = job._replace(mapper=wrap(job.mapper, log_emissions, pairs, []))
+    with guarded(mapper):
+        engine.map_phase(job, [record])
     return list(map(tuple, pairs))
 
 
@@ -104,7 +107,11 @@ def outputs_from(reducer: Function, key: Any, values: list[Any]) -> list[Any]:
     >>> outputs_from(lambda key, values: (key, max(values)), "a", [3, 5])
     [('a', 5)]
     """
-    return engine.reduce_phase(make_job(pass_through, reducer), [key], [values]).outputs
+    job = make_job(pass_through, reducer)
+    if job.reducer is None:
+        raise JobError("The reducer must be a function, and this is None.", "not-a-function")
+    with guarded(reducer):
+        return engine.reduce_phase(job, [key], [values]).outputs
 
 
 def _run(job: Job, records: Any, backend: Any, vectorized: bool, watcher: Watcher) -> list[Any]:

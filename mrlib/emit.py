@@ -11,6 +11,7 @@ from mrlib.errors import Fault, brief, code_of
 
 Function = Callable[..., Any]
 IS_GENERATOR = 0x20  # inspect.CO_GENERATOR
+NO_RECORD: list[Any] = []  # what a mapper's `close` is called on
 
 
 def emissions(returned: Any) -> Iterable[Any]:
@@ -121,13 +122,13 @@ def _silent_unless(close: Function, silent: set[bool]) -> Any:
 def watch_returns(function: Function) -> Function:
     """Make a generator's `return some_list`, which Python throws away, an error."""
     code = code_of(function)
-    if code and code.co_flags & IS_GENERATOR and _returns_a_value(code):
+    if code and code.co_flags & IS_GENERATOR and returns_a_value(code):
         return partial(_refuse_lost_return, function)
     return function
 
 
 @lru_cache(256)
-def _returns_a_value(code: CodeType) -> bool:
+def returns_a_value(code: CodeType) -> bool:
     """Read from the raw bytecode, since `dis` would take longer than a small job does."""
     none = next((i for i, constant in enumerate(code.co_consts) if constant is None), None)
     steps = zip(map(opname.__getitem__, code.co_code[::2]), code.co_code[1::2], strict=True)

@@ -10,7 +10,7 @@ from itertools import chain, pairwise
 from typing import Any
 
 from mrlib import explain
-from mrlib.emit import emissions, not_a_pair, start, under_one_key, wrap
+from mrlib.emit import NO_RECORD, emissions, not_a_pair, start, under_one_key, wrap
 from mrlib.errors import JobError
 from mrlib.job import Function, Groups, Job, Pair, Record, Reduced, RunTasks
 from mrlib.keys import positions_in_order, stable_hashes, stable_partitioner
@@ -38,7 +38,7 @@ def map_phase(job: Job, records: Iterable[Record]) -> Groups:
     groups: Groups = defaultdict(list)
     with explain.starting("map", job.mapper):
         mapper, close = start(job.mapper)  # only a class has anything to say in `close`
-    for function, inputs in [(mapper, records), (close, [()])]:
+    for function, inputs in [(mapper, records), (close, [NO_RECORD])]:
         for record in inputs:
             pair = None
             try:

@@ -10,7 +10,7 @@ from itertools import islice
 from types import MethodType
 from typing import Any, NoReturn
 
-from mrlib.emit import emissions, not_a_pair
+from mrlib.emit import NO_RECORD, emissions, not_a_pair, returns_a_value
 from mrlib.errors import Fault, JobError, brief, code_of, in_kit, name_of, shorten, unwrap
 from mrlib.job import Function, Job, Record, Reduced, sum_values
 from mrlib.keys import refuse_nan, stable_partitioner
@@ -39,7 +39,7 @@ def map_failure(
     job: Job, mapper: Function, record: Record, pair: Any, error: Exception
 ) -> NoReturn:
     fault = _unusable_pair(pair, error)
-    if record == () and name_of(mapper).endswith(".close"):
+    if record is NO_RECORD:
         _class_failure("map", "close", mapper, error, fault)
     fault = _swapped(job, record, error) or fault
     fault = fault or _wrong_parameters(mapper, record, "the record's fields", error)
@@ -137,6 +137,9 @@ def ask_group_key(job: Job, phase: str, keys: Iterable[Any]) -> list[Any]:
 
 def _check_group(group_key: Function, group: Any) -> None:
     advice = "Return the part of the key that names its group, such as `key[0]`."
+    code = code_of(group_key) if group is None else None
+    if code and code.co_name != "<lambda>" and not returns_a_value(code):
+        raise Fault("nothing-returned", "It returned None.", advice)
     if isinstance(group, Iterator):
         raise Fault("group-key-yields", "It yields, where one answer is due.", advice)
     if fault := _unhashable(group, "It gave"):
@@ -321,11 +324,11 @@ def _wrong_parameters(
         what = (
             f"It is called with {given}, {len(arguments)} in all, and they don't fit: {mismatch}."
         )
-        if not arguments:
-            what = f"It is called with no arguments: {mismatch}."
-            advice = (
-                "Give it only `self`. To give a class arguments, pass `functools.partial(...)`."
-            )
+        if given == "no arguments" and itself:
+            what, advice = "It is called with `self` alone.", "Write `def close(self):`."
+        elif given == "no arguments":
+            what = "Each task makes an instance, with no arguments."
+            advice = f"To give it some, pass `functools.partial({name_of(function)}, ...)`."
         return Fault("wrong-parameters", what, advice)
     except ValueError:  # some built-in functions have no signature
         pass

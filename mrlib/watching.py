@@ -17,6 +17,7 @@ from mrlib.errors import JobError, brief
 from mrlib.job import Attempt, Function, Job, RunTasks
 from mrlib.keys import refuse_nan
 from mrlib.measuring import Cost, Counters, added_up, counting
+from mrlib.notebook import guarded
 from mrlib.tracing import Failure, MapTask, ReduceTask, Trace
 
 
@@ -235,7 +236,8 @@ class Backend(Protocol):
 @contextmanager
 def running(job: Job, watcher: Watcher) -> Iterator[None]:
     """Goes around each whole job. What it counts is its own, even if it runs inside a mapper."""
-    with fewer_collections(), counting(None):
+    functions = job.mapper, job.reducer, job.combiner, job.sort_key, job.partitioner, job.group_key
+    with guarded(*functions), fewer_collections(), counting(None):
         yield
     if watcher.measured:
         measuring.note(watcher.cost(job))

@@ -108,3 +108,22 @@ def test_the_courses_jobs_get_full_marks(backend, name):
         assert verdict.points == verdict.out_of, verdict
         if any("mr.map_reduce" in rule.call for rule in table.task.rules):
             assert kit.jobs >= 3, "no job reached the back end"
+
+
+@pytest.mark.parametrize("size", [10, 3000])
+def test_map_reduce_and_trace_agree_on_a_wrong_job(backend, size):
+    def mean(key, values):
+        yield key, sum(values) / len(values)
+
+    job = lambda number: ("a", number**2), mean, [(number,) for number in range(size + 1)]
+    run = mr.trace(*job, combiner=mean, backend=backend)
+    assert mr.map_reduce(*job, combiner=mean, backend=backend) == run.output != mr.map_reduce(*job)
+
+
+def test_a_partitioner_that_parts_a_group_is_refused(backend):
+    job = lambda number: (("a", number), 1), lambda *group: group, [(1,), (2,)]
+    keywords = {"group_key": lambda key: key[0], "partitioner": lambda key, count: key[1] % count}
+    run_here = partial(mr.map_reduce, backend=backend)
+    for run in [run_here, backend.to_rdd] if on_spark(backend) else [run_here]:
+        with pytest.raises(mr.JobError, match="group to two partitions"):
+            run(*job, **keywords)

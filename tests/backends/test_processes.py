@@ -251,3 +251,25 @@ def test_in_a_notebook():
     ]
     [shown] = failed[0].traceback
     assert "line 2, in mapper:  yield 'c', n / 0" in shown
+
+
+def test_a_task_that_ran_twice_counts_once():
+    class Counting:
+        def map(self, number):
+            mr.count("records")
+            yield number % 2, number
+
+        def reduce(self, key, values):
+            mr.count("keys")
+            yield key, sum(values)
+
+    backend = mr.Processes(2, crash={"map 1", "reduce 0"})
+    with mr.measure() as jobs:
+        assert mr.map_reduce(Counting, Counting, NUMBERS, backend=backend) == SUMS
+    run = mr.trace(Counting, Counting, NUMBERS, backend=backend)
+    assert run.counters == jobs[0].counters == {"records": 12, "keys": 2}
+
+
+def test_a_job_with_a_combiner_has_a_task_for_every_worker():
+    run = mr.trace(parity, mr.sum_values, NUMBERS, combiner=lambda *_: [], backend=mr.Processes(4))
+    assert (len(run.map_tasks), len(run.reduce_tasks)) == (4, 4)

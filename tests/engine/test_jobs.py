@@ -207,3 +207,28 @@ def test_a_long_run_shows_a_bar_to_someone_watching():
     printed = python(code)
     assert "/30 [" in printed
     assert printed.endswith("[(1, 30)]")
+
+
+@pytest.mark.parametrize("run", [mr.map_reduce, lambda *job, **how: mr.trace(*job, **how).output])
+@pytest.mark.parametrize("how", [{}, {"splits": 2}, {"backend": mr.Processes(1)}], ids=str)
+def test_a_stream_may_reuse_one_list(run, how):
+    def rows():
+        row = [0, 0]
+        for number in range(4):
+            row[:] = number % 2, number
+            yield row
+
+    assert run(identity, collect, rows(), **how) == [(0, [0, 2]), (1, [1, 3])]
+
+
+def test_a_stream_that_reuses_a_field_is_refused_if_it_has_to_be_read_ahead():
+    def windows():
+        window = []
+        for number in range(3):
+            window[:] = [number % 2]
+            yield number, window
+
+    job = lambda number, window: (number, window[0]), collect
+    assert mr.map_reduce(*job, windows()) == [(0, [0]), (1, [1]), (2, [0])]
+    with pytest.raises(mr.JobError, match=r"\(0, \[0\]\) had turned into \(0, \[1\]\)"):
+        mr.map_reduce(*job, windows(), splits=2)
