@@ -18,7 +18,6 @@ from grader.sandbox.protocol import Ending, Input, Obstacle
 from grader.sandbox.replies import Answer, Failure, as_answer, as_failure, read_replies
 from mrlib.explain import describe
 from mrlib.tutor.judging import NOT_ATTEMPTED, Verdict, judge, unearned
-from mrlib.tutor.pointing import wants_pointer
 from mrlib.tutor.table import Table
 
 PATIENCE = 5  # accidents in cells, before fewer of the statements are tried
@@ -180,7 +179,7 @@ class Attempt:
         except Exception as error:
             verdict = unearned(table, "failed", "The answer could not be compared.")
             return Result(verdict, [_fault(describe(error))])
-        if wants_pointer(verdict):
+        if verdict.example and verdict.example.public:
             verdict = verdict._replace(pointer=answer.pointer)
         if verdict.status == "passed" or ending:
             return Result(verdict, [])

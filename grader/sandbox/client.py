@@ -56,7 +56,7 @@ class WarmServer:
         self._start()
 
     def learn(self, tables: list[Table]) -> None:
-        self._exercises = [Exercise(table.task, table.public()) for table in tables]
+        self._exercises = [Exercise(t.task, t.public()._replace(known=t.known)) for t in tables]
         self._send(self._exercises)
 
     def run(

@@ -51,7 +51,7 @@ class Request(NamedTuple):
 
 
 class Exercise(NamedTuple):
-    """All that a student's process knows of one: every case's inputs, and the public answers."""
+    """All that a student's process knows of one: every case's inputs, and what `mr.check` has."""
 
     task: Task
     public: Table
