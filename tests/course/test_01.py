@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 import mrlib as mr
 from grader.assignment import find_assignment
-from grader.authoring.tables import grading_tables
+from grader.authoring.tabulating import grading_tables
 from grader.authoring.vetting import verdict_on
-from mrlib.tutor.plain import thaw
+from mrlib.tutor.freezing import thaw
 
 ASSIGNMENT = find_assignment("01_best_salesperson")
 SOLVED = ASSIGNMENT.reference

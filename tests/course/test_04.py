@@ -2,7 +2,7 @@ from functools import partial
 
 import mrlib as mr
 from grader.assignment import find_assignment
-from grader.authoring.tables import grading_tables
+from grader.authoring.tabulating import grading_tables
 from grader.authoring.vetting import verdict_on
 
 SOLVED = find_assignment("04_sonnet_search").reference

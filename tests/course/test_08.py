@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import mrlib as mr
 from grader.assignment import find_assignment
-from grader.authoring.tables import grading_tables
+from grader.authoring.tabulating import grading_tables
 from grader.authoring.vetting import verdict_on
 
 ASSIGNMENT = find_assignment("08_pagerank")

@@ -8,13 +8,15 @@ from hypothesis import strategies as st
 
 import mrlib as mr
 from grader.assignment import find_assignment
-from grader.authoring.tables import grading_tables
+from grader.authoring.tabulating import grading_tables
 from grader.authoring.vetting import verdict_on
 
 ASSIGNMENT = find_assignment("09_build_an_engine")
 TABLES = {table.task.id: table for table in grading_tables(ASSIGNMENT)}
 # Naming them brings in the notebook's given jobs, and those that earn no points.
-SOLVED = ASSIGNMENT.namespace("pass_on, how_many, number_mapper, search_mapper, readability_mapper")
+SOLVED = ASSIGNMENT.namespace(
+    "pass_on, ascending, how_many, number_mapper, search_mapper, readability_mapper"
+)
 my_map_reduce, ascending = SOLVED["my_map_reduce"], SOLVED["ascending"]
 
 
@@ -52,7 +54,9 @@ def test_the_sonnets_jobs_give_their_published_answers_on_this_engine():
 def test_the_other_notebooks_check_works_here_and_the_scorecard_is_still_this_ones():
     namespace = dict(SOLVED)
     assert eval("mr.check('readability')", namespace)
-    assert repr(eval("mr.check()", namespace)).startswith("09_build_an_engine: 22 of 19")
+    assert repr(eval("mr.check()", namespace)).startswith(
+        "09_build_an_engine: 19 of 19 points, and 3"
+    )
 
 
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers())))

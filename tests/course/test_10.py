@@ -10,9 +10,9 @@ from support import require
 
 import mrlib as mr
 from grader.assignment import find_assignment
-from grader.authoring.tables import grading_tables
+from grader.authoring.tabulating import grading_tables
 from grader.authoring.vetting import verdict_on
-from grader.cells import cells_to_run
+from grader.notebook.selection import cells_to_run
 
 ASSIGNMENT = find_assignment("10_at_scale")
 # Naming them brings in the notebook's generated log and its given functions.

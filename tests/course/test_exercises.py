@@ -1,14 +1,15 @@
 """What must hold for every exercise of the course."""
 
 import json
+import re
 from functools import cache
 
 import pytest
 
 from grader.assignment import assignments
 from grader.authoring.building import out_of_date
-from grader.authoring.tables import grading_tables
-from grader.authoring.vetting import flaws
+from grader.authoring.tabulating import grading_tables
+from grader.authoring.vetting import flaws, verdict_on
 from mrlib.tutor.judging import judge
 from mrlib.tutor.running import run_exercise
 from mrlib.tutor.table import Outcome, Results, stored_tables
@@ -17,9 +18,11 @@ each_assignment = pytest.mark.parametrize("assignment", assignments(), ids=lambd
 tables_of = cache(grading_tables)
 
 
-def test_the_course_has_ten_assignments_and_no_id_twice():
+def test_no_number_and_no_id_is_used_twice():
+    numbers = [int(assignment.name[:2]) for assignment in assignments()]
     ids = [exercise.id for assignment in assignments() for exercise in assignment.exercises]
-    assert [int(assignment.name[:2]) for assignment in assignments()] == list(range(1, 11))
+    assert numbers[:10] == list(range(1, 11))
+    assert len(numbers) == len(set(numbers))
     assert len(ids) == len(set(ids))
 
 
@@ -44,6 +47,26 @@ def test_the_tutor_gives_the_graders_diagnosis(assignment):
             verdict = judge(table, run_exercise(table.task, assignment.namespace(program.code)))
             assert verdict.mistake == program.name
             assert verdict.points < verdict.out_of
+
+
+@each_assignment
+def test_the_hidden_cases_alone_catch_every_wrong_program(assignment):
+    """So mending only the examples that `mr.check` shows never wins the points back."""
+    for table in tables_of(assignment):
+        hidden = [number for number, case in enumerate(table.task.cases) if not case.public]
+        task = table.task._replace(cases=[table.task.cases[number] for number in hidden])
+        unseen = table._replace(task=task, expected=[table.expected[n] for n in hidden], known=[])
+        for program in assignment.programs(task.id, "wrong") if hidden else []:
+            verdict = verdict_on(assignment, unseen, program.code)
+            assert verdict.status != "passed", (task.id, program.name)
+
+
+@each_assignment
+def test_no_hint_vouches_for_the_rest_of_an_answer(assignment):
+    """A hint may be chosen by one criterion's cases, while a second mistake fails another's."""
+    for exercise in assignment.exercises:
+        for program in assignment.programs(exercise.id, "wrong"):
+            assert not re.search(r"(is|are)\sright,\sbut", program.hint), program.name
 
 
 @each_assignment

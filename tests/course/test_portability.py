@@ -1,4 +1,4 @@
-"""What students run needs no fork, Unix signal or UTF-8 locale."""
+"""What students run needs no fork, Unix signal, UTF-8 locale, SciPy or network."""
 
 import os
 import subprocess
@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from grader.assignment import find_assignment
+from grader.authoring.notebooks import REPEATABLE
 
 # Loaded by every new interpreter, workers included.
 TAKE_AWAY = """
@@ -15,13 +16,13 @@ for name in ("fork", "forkpty", "killpg", "setsid", "sched_getaffinity", "regist
     delattr(os, name)
 for name in ("SIGALRM", "SIGKILL", "SIGCHLD", "SIGHUP", "SIGUSR1", "alarm", "setitimer"):
     delattr(signal, name)
-sys.modules.update(resource=None, pyspark=None)
+sys.modules.update(resource=None, pyspark=None, scipy=None)
 warnings.filterwarnings("error", category=EncodingWarning, module="mrlib")
 """
 BARE = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": "ascii"}
 
 
-@pytest.mark.parametrize("name", ["02_cards", "04_sonnet_search", "10_at_scale"])
+@pytest.mark.parametrize("name", ["02_cards", "04_sonnet_search", "08_pagerank", "10_at_scale"])
 def test_a_lesson_runs_without_them(name, tmp_path):
     folder = tmp_path / "mon dossier été"
     folder.mkdir()
@@ -34,9 +35,8 @@ def test_a_lesson_runs_without_them(name, tmp_path):
     (folder / "lesson.py").write_text(
         "\n".join([*cells, save, "assert mr.check()"]), encoding="utf-8"
     )
-    environment = (
-        os.environ | BARE | {"PYTHONPATH": str(tmp_path), "PYTHONWARNDEFAULTENCODING": "1"}
-    )
+    watched = {"PYTHONPATH": str(tmp_path), "PYTHONWARNDEFAULTENCODING": "1"}
+    environment = os.environ | REPEATABLE | BARE | watched
     result = subprocess.run(
         [sys.executable, "lesson.py"], cwd=folder, env=environment, capture_output=True, text=True
     )

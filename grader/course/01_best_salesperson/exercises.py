@@ -2,7 +2,7 @@
 
 from random import Random
 
-from grader import Criterion, Exercise
+from grader import Criterion, Exercise, Question
 from grader.exercise import Code, Inputs
 
 NAMES = ["Abara", "Brown", "Chen", "Diaz", "Evans", "Haddad", "Ito", "Khan", "Novak", "Okafor"]
@@ -159,3 +159,14 @@ fold_in_chunks = Exercise(
 )
 
 EXERCISES = [total_sales, best_salesperson, better_of, fold_in_chunks]
+
+QUESTIONS = [
+    Question(
+        "sharing_a_fold",
+        {
+            "Gives chunks on which the plan fails, with both answers": 1,
+            "Has each machine hand on its two largest sales": 1,
+            "Says why that is right however the sales are cut": 1,
+        },
+    ),
+]

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from grader import Criterion, Exercise
+from grader import Criterion, Exercise, Question
 from grader.exercise import Code, Inputs
 
 CARD_PAIRS = "mr.pairs_from(card_mapper, deck_number, deck)"
@@ -181,12 +181,24 @@ first_digits = Exercise(
             [
                 {"year": 1860, "words": ["in", "1859", "$0.50", "$40"]},
                 {"year": 1950, "words": ["$", "$600", "dollars"]},
-                {"year": 1990, "words": ["US$5", "$ten", "$30", "B2"]},
+                {"year": 1990, "words": ["US$5", "$ten", "$30", "B2", "25$"]},
             ],
-            lambda random: speech(random, "$", "$0.25", "$x", "1861", "US$9"),
+            lambda random: speech(random, "$", "$0.25", "$x", "1861", "US$9", "75$"),
             hidden_count=4,
         ),
     ],
 )
 
 EXERCISES = [card_mapper, sum_reducer, missing_cards, first_digits]
+
+QUESTIONS = [
+    Question(
+        "lost_suit",
+        {
+            "Says that the job gives no output at all for clubs": 1,
+            "Explains that the reducer is called only for keys that were emitted": 1,
+            "Suggests a change that works, such as emitting every suit": 1,
+            "Changes only the reducer": -0.5,
+        },
+    ),
+]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from random import Random
 
-from grader import Criterion, Exercise
+from grader import Criterion, Exercise, Question
 from grader.exercise import Inputs
 
 WORD_PAIRS = "mr.pairs_from(word_mapper, section_number, words)"
@@ -41,8 +41,8 @@ word_mapper = Exercise(
         mapping(
             "emits each word with 1, in order",
             2,
-            [section("me", "call"), section("the", "whale's", "tail")],
-            lambda random, words: [words[0], f"{words[1]}'s"],
+            [section("me", "call"), section("the", "whale's", "tail"), section("i", "in", "1851")],
+            lambda random, words: [words[0][0], f"{words[1]}'s", str(random.randint(1, 1851))],
         ),
         mapping(
             "puts words in lower case",
@@ -69,13 +69,14 @@ word_mapper = Exercise(
 def counting(
     title: str, points: int, call: str, public: list[list[int]], counts: Callable[[Random], list]
 ) -> Criterion:
-    words = ["row", "men", "sea"]
+    words = ["row", "men", "sea", "oar"]
     return Criterion(
         title,
         points,
         call,
         [{"word": word, "counts": given} for word, given in zip(words, public, strict=False)],
         lambda random: {"word": vocabulary(random, 1)[0], "counts": counts(random)},
+        hidden_count=12,
     )
 
 
@@ -116,14 +117,14 @@ common_words = Exercise(
             1,
             REDUCED,
             [[4, 2], [5], [2, 1, 2]],
-            lambda random: [2, *subtotals(random)],
+            lambda random: random.choice([[2, *subtotals(random)], [2, 2]]),
         ),
         counting(
             "the reducer keeps a word that occurs three times, and no rarer one",
             1,
             REDUCED,
-            [[1, 1], [1, 1, 1], [1]],
-            lambda random: [1] * random.choice([1, 2, 3, 3]),
+            [[1, 1], [1, 1, 1], [1], [2]],
+            lambda random: random.choice([[1], [2], [1, 1], [1, 1, 1], [1, 1, 1]]),
         ),
     ],
 )
@@ -166,15 +167,36 @@ top_words = Exercise(
         Criterion(
             "puts words with equal counts in alphabetical order",
             1,
-            TOP,
+            f"{TOP}[:n]",  # giving too many is another criterion's concern
             [
                 {"word_counts": [("sea", 4), ("the", 9), ("ahab", 4)], "n": 3},
                 {"word_counts": [("oar", 2), ("pip", 2), ("jaw", 2)], "n": 3},
+                {"word_counts": [("sea", 4), ("the", 9), ("ahab", 4), ("oil", 4)], "n": 2},
             ],
-            lambda random: ranked(random, random.sample(range(1, 150), 2) * 3, 6),
-            hidden_count=5,
+            lambda random: ranked(
+                random, random.sample(range(1, 150), 2) * 3, random.choice([2, 4, 5])
+            ),
         ),
     ],
 )
 
 EXERCISES = [word_mapper, common_words, top_words]
+
+QUESTIONS = [
+    Question(
+        "where_to_filter",
+        {
+            "Gives an example in which a common word is lost or miscounted": 1,
+            "Names words that can be dropped early, by a test of the word alone": 1,
+            "Says that only the reducer sees all of a word's counts": 1,
+        },
+    ),
+    Question(
+        "top_at_scale",
+        {
+            "Has the combiner keep its task's best ten": 1,
+            "Says why a word outside its task's best ten can't be in the answer": 1,
+            "Gives 1,000 values at most": 1,
+        },
+    ),
+]

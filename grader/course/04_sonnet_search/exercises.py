@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from random import Random
 
-from grader import Criterion, Exercise
+from grader import Budget, Criterion, Exercise, Question
 from grader.exercise import Inputs
 
 SEARCH = "mr.map_reduce(partial(search_mapper, substring=substring), search_reducer, lines)"
@@ -62,12 +62,13 @@ search = Exercise(
     [
         Criterion(
             "finds each word that holds the substring, with its lines",
-            3,
+            2,
             SEARCH,
             [
                 searching("is", "this is it"),
                 searching("an", "land and sea", "only stand and wait"),
                 searching("e", "the soul", "no word", "more bent the way"),
+                {"lines": [(3, "to hide"), (9, "to need"), (16, "to rest")], "substring": "to"},
             ],
             search_case(lambda random, words, substring: words),
         ),
@@ -105,6 +106,15 @@ search = Exercise(
                 searching("ur", "murmur our murmur", "our hour"),
             ],
             search_case(repeated),
+        ),
+        Criterion(
+            "is right with the work spread over several keys",
+            1,
+            SEARCH,
+            [searching("an", "land and sea", "only stand and wait")],
+            search_case(lambda random, words, substring: words),
+            hidden_count=4,
+            budget=Budget(least_keys=2),
         ),
     ],
 )
@@ -153,11 +163,21 @@ def grepping(random: Random, copies: int, margin: str) -> Inputs:
     wanted, absent = made_up_words(random, 2, "".join(random.sample("aeinorst", 2)))
     words = made_up_words(random, 2) + [wanted] * copies + made_up_words(random, 1)
     patterns = [wanted, f"zz|{wanted}", f"{wanted[:-1]}.", f"z{absent}", f"^{wanted}"]
-    return {
-        "line_number": random.randint(1, 999),
-        "line": margin + " ".join(words) + margin,
-        "pattern": random.choice(patterns),
-    }
+    patterns.append(f"{words[1]} {wanted}")
+    return line_and(random, margin + " ".join(words) + margin, patterns)
+
+
+def line_and(random: Random, line: str, patterns: list[str]) -> Inputs:
+    return {"line_number": random.randint(1, 999), "line": line, "pattern": random.choice(patterns)}
+
+
+def as_it_came(random: Random) -> Inputs:
+    """A line whose repeats, capitals or indent decide what is emitted."""
+    if random.random() < 0.4:
+        return grepping(random, 2, "  ")
+    first, second = made_up_words(random, 2, "".join(random.sample("aeinorst", 2)))
+    line = f"  {first} {second.upper()}"
+    return line_and(random, line, [f" {second.upper()}", f" {second}$", f"^{first}"])
 
 
 grep = Exercise(
@@ -173,19 +193,24 @@ grep = Exercise(
                 {"line_number": 2, "line": "my days", "pattern": "light"},
                 {"line_number": 3, "line": "dark world", "pattern": "light|dark"},
                 {"line_number": 4, "line": "world and wide", "pattern": "w.de$"},
+                {"line_number": 5, "line": "stand and wait", "pattern": "and wait"},
             ],
             lambda random: grepping(random, 1, ""),
-            hidden_count=12,
+            hidden_count=16,
         ),
         Criterion(
-            "emits a line once, exactly as it came",
+            "searches and emits a line exactly as it came, and only once",
             1,
             GREP,
             [
                 {"line_number": 11, "line": "  Bear his yoak, his State", "pattern": "his"},
                 {"line_number": 14, "line": "  They also serve.", "pattern": "e"},
+                {"line_number": 7, "line": "Doth God exact", "pattern": "God"},
+                {"line_number": 7, "line": "Doth God exact", "pattern": "god"},
+                {"line_number": 14, "line": "  They also serve.", "pattern": "^They"},
             ],
-            lambda random: grepping(random, 2, "  "),
+            as_it_came,
+            hidden_count=20,
         ),
     ],
 )
@@ -197,7 +222,7 @@ def some_poems(random: Random, repeats: int, in_order: bool) -> Inputs:
     poems = []
     for number in sorted(numbers) if in_order else numbers:
         first, second, third, fourth = random.sample(vocabulary, 4)
-        poems.append((number, f"{first.title()} {second},\n  {third}?" + f" {fourth}!" * repeats))
+        poems.append((number, f"{first.title()} {second}'s,\n  {third}?" + f" {fourth}!" * repeats))
     return {"poems": poems}
 
 
@@ -207,7 +232,7 @@ inverted_index = Exercise(
     [
         Criterion(
             "lists the sonnets that hold each word",
-            2,
+            1,
             INDEX,
             [
                 {"poems": [(1, "My love"), (2, "thy love!")]},
@@ -232,7 +257,28 @@ inverted_index = Exercise(
             ],
             lambda random: some_poems(random, 1, in_order=False),
         ),
+        Criterion(
+            "is right with the work spread over several keys",
+            1,
+            INDEX,
+            [{"poems": [(1, "My love"), (2, "thy love!"), (3, "a rose")]}],
+            lambda random: some_poems(random, 1, in_order=True),
+            hidden_count=4,
+            budget=Budget(least_keys=2),
+        ),
     ],
 )
 
 EXERCISES = [search, search_order, grep, inverted_index]
+
+QUESTIONS = [
+    Question(
+        "one_key_index",
+        {
+            "Says that all the pairs go to one partition, and so to one machine": 1,
+            "Names the cost: its memory or its time, while the others stand idle": 1,
+            "Says that keys by word share the work among the machines": 1,
+            "Says that the outputs would be wrong": -0.5,
+        },
+    ),
+]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from random import Random
 
-from grader import Criterion, Exercise
+from grader import Budget, Criterion, Exercise, Question
 from grader.exercise import Inputs
 
 ALL_FOUR = "mr.map_reduce(readability_mapper, readability_reducer, lines)"
@@ -51,7 +51,10 @@ def measuring(name: str, *lines: str) -> Inputs:
 def measure(
     title: str, public: list[Inputs], text: Callable[[Random], list[str]], *names: str
 ) -> Criterion:
-    """One of the four pairs is judged at a time, so that a slip in one spares the others."""
+    """One of the four pairs is judged at a time, so that a slip in one spares the others.
+
+    A ratio can be wrong for many reasons, so a title names the kind of text, and not a cause.
+    """
 
     def hidden(random: Random) -> Inputs:
         return measuring(random.choice(names), *text(random))
@@ -65,7 +68,7 @@ readability = Exercise(
     ["readability_mapper", "readability_reducer"],
     [
         Criterion(
-            "gives the four pairs, and nothing else",
+            "gives the four right pairs and nothing else, for lines of one word",
             1,
             ALL_FOUR,
             [{"lines": [(1, "light")]}, {"lines": [(1, "my"), (2, "days")]}],
@@ -81,13 +84,13 @@ readability = Exercise(
             "Characters",
         ),
         measure(
-            "counts words, split at any white space",
+            "counts the words of lines with tabs and extra spaces",
             [measuring("Words", "  my light"), measuring("Words", "so\tdark", "and  wide")],
             spaced,
             "Words",
         ),
         measure(
-            "doesn't count a mark alone as a word",
+            "is right for a line in which a mark stands alone",
             [
                 measuring("Words", "wide : hide"),
                 measuring(PER_LINE, "so , it is ;"),
@@ -99,13 +102,13 @@ readability = Exercise(
             PER_WORD,
         ),
         measure(
-            "leaves spaces out of a word's length",
+            "finds characters per word for one line of several words",
             [measuring(PER_WORD, "my light"), measuring(PER_WORD, "they also serve")],
             lambda random: [phrase(random, random.randint(2, 7))],
             PER_WORD,
         ),
         measure(
-            "leaves , ; . : out of a word's length, and keeps apostrophes and hyphens",
+            "finds characters per word for words with , ; . : apostrophes and hyphens",
             [
                 measuring(PER_WORD, "wide,", "rest."),
                 measuring(PER_WORD, "ask;", "rest:"),
@@ -115,7 +118,7 @@ readability = Exercise(
             PER_WORD,
         ),
         measure(
-            "finds characters per word over the whole text",
+            "finds characters per word for lines of unequal length",
             [
                 measuring(PER_WORD, "patience", "to be so"),
                 measuring(PER_WORD, "I ask", "Thousands", "at his bidding"),
@@ -130,7 +133,7 @@ readability = Exercise(
             PER_LINE,
         ),
         measure(
-            "counts a blank line as a line",
+            "finds words per line for a text with blank lines",
             [measuring(PER_LINE, "my light", ""), measuring(PER_LINE, "", "it is spent", "  ")],
             with_blank_lines,
             PER_LINE,
@@ -142,6 +145,11 @@ readability = Exercise(
 def some_parts(random: Random, count: int) -> Inputs:
     sizes = random.sample(range(1, 500), count)
     return {"parts": [(random.randint(100, 900) / 100, size) for size in sizes]}
+
+
+def any_parts(random: Random) -> Inputs:
+    parts = some_parts(random, random.choice([1, 3, 4, 6]))["parts"]
+    return {"parts": parts + parts[1:2]}  # two parts may be alike
 
 
 pooled_mean = Exercise(
@@ -163,8 +171,10 @@ pooled_mean = Exercise(
             [
                 {"parts": [(1.0, 1), (2.0, 2), (6.0, 5)]},
                 {"parts": [(3.5, 2), (1.0, 7), (8.0, 1), (2.0, 10)]},
+                {"parts": [(1.0, 2), (1.0, 2), (3.0, 3)]},
+                {"parts": [(2.5, 4)]},
             ],
-            lambda random: some_parts(random, random.choice([1, 3, 4, 6])),
+            any_parts,
             tolerance=WITHIN,
         ),
     ],
@@ -177,16 +187,32 @@ def addresses(random: Random, sentences: Callable[[Random], list[str]]) -> Input
     return {"records": random.sample(records, len(records))}
 
 
-def grading(title: str, public: list[list], sentences: Callable[[Random], list[str]]) -> Criterion:
+def one_sentence(random: Random) -> list[str]:
+    return [phrase(random, random.randint(2, 9))]
+
+
+def with_a_repeat(random: Random) -> list[str]:
+    sentences = unequal_lines(random)
+    return [*sentences, sentences[0]]
+
+
+def grading(
+    title: str,
+    points: int,
+    public: list[list],
+    sentences: Callable[[Random], list[str]],
+    budget: Budget | None = None,
+) -> Criterion:
     return Criterion(
         title,
-        2,
+        points,
         GRADES,
         [{"records": records} for records in public],
         lambda random: addresses(random, sentences),
         any_order=True,
         tolerance=0.051,  # a grade may be rounded to one place
         hidden_count=5,
+        budget=budget,
     )
 
 
@@ -196,23 +222,49 @@ reading_grade = Exercise(
     [
         grading(
             "gives each year its own grade",
+            1,
             [[(1790, "Fellow citizens")], [(1800, "Gentlemen welcome"), (2000, "Good evening")]],
-            lambda random: [phrase(random, random.randint(2, 9))],
+            one_sentence,
         ),
         grading(
-            "counts only letters and digits as characters",
-            [[(1990, "It's (nearly) 2000!")], [(1950, "Friends, well-being costs $25.")]],
-            lambda random: [f"{marked(random)} ${random.randint(1, 999)} ({word(random)})?"],
+            "gives the grade of a sentence with digits and punctuation",
+            2,
+            [
+                [(1990, "It's (nearly) 2000!")],
+                [(1950, "Friends, well-being costs $25.")],
+                [(1980, "Mr. Speaker -  thank you.")],
+            ],
+            lambda random: [f"{marked(random)} ${random.randint(1, 999)} -  Dr. ({word(random)})?"],
         ),
         grading(
-            "works from the totals of all a year's sentences",
+            "gives the grade of a year with several sentences",
+            2,
             [
                 [(1860, "Gentlemen"), (1860, "The Union is at peace")],
                 [(1940, "We must prepare"), (1970, "Peace"), (1940, "Democracy endures")],
+                [(2010, "Thank you"), (2010, "Congratulations everybody"), (2010, "Thank you")],
             ],
-            unequal_lines,
+            with_a_repeat,
+        ),
+        grading(
+            "is right with the work spread over several keys",
+            1,
+            [[(1820, "Fellow citizens"), (1910, "Gentlemen"), (2020, "Good evening")]],
+            one_sentence,
+            Budget(least_keys=2),
         ),
     ],
 )
 
 EXERCISES = [readability, pooled_mean, reading_grade]
+
+QUESTIONS = [
+    Question(
+        "tidy_tests",
+        {
+            "Says that the test passed because every line had as many words": 1,
+            "Gives two lines with different numbers of words, on which the answers differ": 1,
+            "Works out both answers correctly": 1,
+        },
+    ),
+]

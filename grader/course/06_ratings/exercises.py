@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from random import Random
 
-from grader import Criterion, Exercise
+from grader import Budget, Criterion, Exercise, Question
 from grader.exercise import Inputs
 
 Label = str | int
@@ -32,6 +32,11 @@ def one_rating_each(random: Random) -> Inputs:
     return {"rows": list(zip(some_items(random, len(ratings)), ratings, strict=True))}
 
 
+def several_ratings(random: Random) -> Inputs:
+    ratings = random.sample(SCALE, 3) + random.choices(SCALE, k=3)
+    return {"rows": list(zip(some_items(random, len(ratings)), ratings, strict=True))}
+
+
 def rows_alike(random: Random) -> Inputs:
     rows = one_rating_each(random)["rows"]
     return {"rows": random.sample(rows + rows[:2], len(rows) + 2)}
@@ -50,7 +55,7 @@ rating_counts = Exercise(
         ),
         Criterion(
             "counts how often each rating was given",
-            2,
+            1,
             COUNTS,
             [rated("Ada5 Bo2 Cy5"), rated("Ada3 Bo3 Cy4 Di3")],
             one_rating_each,
@@ -63,6 +68,16 @@ rating_counts = Exercise(
             [rated("Ada5 Ada5 Bo2 Bo5"), rated("Bo1 Ada4 Bo1 Bo1")],
             rows_alike,
             any_order=True,
+        ),
+        Criterion(
+            "is right with the work spread over several keys",
+            1,
+            COUNTS,
+            [rated("Ada5 Bo2 Cy5 Di1")],
+            several_ratings,
+            any_order=True,
+            hidden_count=4,
+            budget=Budget(least_keys=2),
         ),
     ],
 )
@@ -104,12 +119,12 @@ mean_rating = Exercise(
         Criterion(
             "gives the same means when the combiner runs again on its own results",
             2,
-            MEANS.format(", combiner=mr.combine_twice(mean_combiner)"),
+            MEANS.format(", combiner=mr.combine_twice(mean_combiner), splits=1"),
             [rated("Bo1 Bo5 Bo4 Bo5 Bo2"), rated("Ada5 Cy1 Ada2 Cy3 Ada1 Cy4 Cy5")],
             unequal_splits,
         ),
         Criterion(
-            "the combiner emits a single pair, under the key that it was given",
+            "the combiner leaves one pair for each item, with the item as its key",
             1,
             "[pair[0] for pair in mr.map_reduce(mean_mapper, mean_combiner, rows)]",
             [rated("Ada5 Ada2 Ada4 Bo1 Bo3 Bo3"), rated("Cy2 Di4 Cy3 Di4 Cy5 Ed1")],
@@ -157,7 +172,7 @@ department_join = Exercise(
     [
         Criterion(
             "gives each rating with its item's department",
-            3,
+            2,
             JOIN,
             [joining("Ada=Art Ada5 Ada2"), joining("Ada=Law Bo=Art Bo4 Ada1 Bo4")],
             lambda random: {"records": two_tables(random)},
@@ -172,11 +187,11 @@ department_join = Exercise(
             any_order=True,
         ),
         Criterion(
-            "works when departments are numbers",
+            "works when departments are numbers, 0 included",
             1,
             JOIN,
-            [joining("Ada=2 Ada5 Ada1 Ada2"), joining("Bo=12 Cy=3 Bo3 Cy4")],
-            lambda random: {"records": two_tables(random, range(1, 16))},
+            [joining("Ada=2 Ada5 Ada1 Ada2"), joining("Bo=12 Cy=3 Bo3 Cy4"), joining("Di=0 Di4")],
+            lambda random: {"records": two_tables(random, [0, 0, 1, 3, 5, 12])},
             any_order=True,
         ),
         Criterion(
@@ -187,7 +202,28 @@ department_join = Exercise(
             unmatched,
             any_order=True,
         ),
+        Criterion(
+            "is right with the work spread over several keys",
+            1,
+            JOIN,
+            [joining("Ada=Law Bo=Art Cy=Art Bo4 Ada1 Cy2")],
+            lambda random: {"records": two_tables(random)},
+            any_order=True,
+            hidden_count=4,
+            budget=Budget(least_keys=2),
+        ),
     ],
 )
 
 EXERCISES = [rating_counts, mean_rating, department_join]
+
+QUESTIONS = [
+    Question(
+        "median_combiner",
+        {
+            "Gives numbers whose median of medians is not their median": 1,
+            "Sends a count for each of the five ratings, and says how they merge": 1,
+            "Says that with any decimal the value no longer has a fixed size": 1,
+        },
+    ),
+]

@@ -3,7 +3,7 @@
 from itertools import product
 from random import Random
 
-from grader import Criterion, Exercise
+from grader import Budget, Criterion, Exercise, Question
 from grader.exercise import Inputs
 
 KMERS = "mr.pairs_from(partial(kmer_mapper, k=k), name, sequence)"
@@ -126,7 +126,7 @@ chunks = Exercise(
 
 def mirrored(random: Random) -> Inputs:
     """The same backwards, so that only the complement shows."""
-    half = bases(random, random.randint(1, 5))
+    half = bases(random, random.randint(0, 5))
     return {"sequence": half + bases(random, random.randint(0, 1)) + half[::-1]}
 
 
@@ -135,10 +135,10 @@ reverse_complement = Exercise(
     ["reverse_complement"],
     [
         Criterion(
-            "swaps A with T, and C with G",
+            "swaps A with T, and C with G, in a sequence of any length",
             1,
             REVERSE_COMPLEMENT,
-            [{"sequence": "ACGTGCA"}, {"sequence": "GGTAATGG"}],
+            [{"sequence": "ACGTGCA"}, {"sequence": "GGTAATGG"}, {"sequence": ""}],
             mirrored,
         ),
         Criterion(
@@ -153,7 +153,8 @@ reverse_complement = Exercise(
 
 
 def some_counts(random: Random) -> Inputs:
-    counts = random.choices(random.sample(range(1, 25), 4), k=random.randint(5, 9))
+    different = random.sample(range(1, 25), 3)
+    counts = different + random.choices(different, k=random.randint(2, 6))
     return {"counts": list(zip(sorted(random.sample(TRIPLETS, len(counts))), counts, strict=True))}
 
 
@@ -173,7 +174,7 @@ spectrum = Exercise(
         ),
         Criterion(
             "says how many k-mers have each count",
-            2,
+            1,
             SPECTRUM,
             [
                 {"counts": [("AT", 5), ("GA", 5), ("TG", 1)]},
@@ -182,7 +183,28 @@ spectrum = Exercise(
             some_counts,
             any_order=True,
         ),
+        Criterion(
+            "is right with the work spread over several keys",
+            1,
+            SPECTRUM,
+            [{"counts": [("AC", 3), ("CA", 1), ("GG", 3), ("TA", 2)]}],
+            some_counts,
+            any_order=True,
+            hidden_count=4,
+            budget=Budget(least_keys=2),
+        ),
     ],
 )
 
 EXERCISES = [kmer_mapper, chunks, reverse_complement, spectrum]
+
+QUESTIONS = [
+    Question(
+        "chunk_size",
+        {
+            "Says that tiny chunks repeat much of the input in their overlaps": 1,
+            "Says that huge chunks leave most of the machines with no record": 1,
+            "Proposes a size that gives every machine work, with little overlap": 1,
+        },
+    ),
+]

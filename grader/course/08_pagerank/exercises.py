@@ -6,7 +6,7 @@ from itertools import permutations
 from random import Random
 from string import ascii_uppercase
 
-from grader import Criterion, Exercise
+from grader import Budget, Criterion, Exercise, Question
 from grader.exercise import Inputs
 
 Page = str | int
@@ -17,6 +17,10 @@ ITERATION = "mr.map_reduce(pagerank_mapper, pagerank_reducer, rows)"
 DEAD_ENDS = "mr.map_reduce(dead_end_mapper, dead_end_reducer, links)"
 GAIN = "dead_end_gain(dead_end_ranks, page_count)"
 ALPHA = 0.95
+# The lesson's driver runs its two jobs in this way.
+ON_COLUMNS = "mr.map_reduce({0}_mapper, {0}_reducer, DataFrame({1}), vectorized=True)"
+WITH_PANDAS = "from pandas import DataFrame"
+BY_RANK = "[output[0] for output in sorted({}, key=lambda output: output[1])]"
 
 
 def some_pages(random: Random, count: int) -> list[Page]:
@@ -36,6 +40,12 @@ def some_links(random: Random, dead_ends: int = 0, to_itself: bool = False) -> l
     return random.sample(links, len(links))
 
 
+def numbered(links: Sequence[Link]) -> list[Link]:
+    """With pages numbered from 0, as the lesson's driver has them."""
+    pages = list(dict.fromkeys(page for link in links for page in link))
+    return [(pages.index(source), pages.index(target)) for source, target in links]
+
+
 def linking(text: str) -> Inputs:
     """`"AB AC"` is a link from A to B, and one from A to C."""
     return {"links": [tuple(link) for link in text.split()]}
@@ -47,7 +57,7 @@ outdegree = Exercise(
     [
         Criterion(
             "counts the links out of each source",
-            3,
+            1,
             OUTDEGREE,
             [
                 linking("AB AC"),
@@ -63,7 +73,25 @@ outdegree = Exercise(
             [linking("AA AB BA"), linking("BC CC AB AC")],
             lambda random: {"links": some_links(random, to_itself=True)},
         ),
+        Criterion(
+            "is right with the work spread over several keys",
+            1,
+            OUTDEGREE,
+            [linking("AB AC BC CA")],
+            lambda random: {"links": some_links(random, dead_ends=1)},
+            hidden_count=4,
+            budget=Budget(least_keys=2),
+        ),
+        Criterion(
+            "is right when the mapper is given whole columns",
+            1,
+            ON_COLUMNS.format("outdegree", "links"),
+            [{"links": [(0, 1), (0, 2), (1, 2), (2, 0), (3, 2), (3, 4), (4, 2), (4, 5)]}],
+            lambda random: {"links": numbered(some_links(random, dead_ends=1))},
+            hidden_count=4,
+        ),
     ],
+    setup=WITH_PANDAS,
 )
 
 
@@ -86,6 +114,17 @@ def ranked(random: Random, links: Sequence[Link]) -> Inputs:
 def chain(random: Random) -> Inputs:
     pages = some_pages(random, 3)
     return ranked(random, [(pages[0], pages[1]), (pages[1], pages[2])])
+
+
+def other_alpha(random: Random) -> Inputs:
+    """A share of 1 gives a rank of 1 at any alpha, so long as the formula has the same one twice.
+
+    So an answer with both numbers typed in passes, as the first handout promised that it would.
+    """
+    if random.random() < 0.3:
+        return chain(random)
+    source, target = some_pages(random, 2)
+    return joined([(source, target)], {source: 1.0}) | {"alpha": random.randint(50, 90) / 100}
 
 
 def fan_in(random: Random) -> list[Link]:
@@ -121,15 +160,15 @@ pagerank = Exercise(
         ),
         Criterion(
             "damps what arrives by alpha, and adds 1 - alpha",
-            2,
+            1,
             ITERATION,
             [ranking("AB", A=2.0), ranking("BC CA", B=0.4, C=3.0)],
             chain,
         ),
         Criterion(
             "divides a source's rank among its links, so that pages come in the right order",
-            2,
-            f"[output[0] for output in sorted({ITERATION}, key=lambda output: output[1])]",
+            1,
+            BY_RANK.format(ITERATION),
             [ranking("AB CD CE CF", A=1.0, C=2.0), ranking("AB AC AD EF", A=1.5, E=0.75)],
             fan_out,
         ),
@@ -148,7 +187,7 @@ pagerank = Exercise(
             equal_shares,
         ),
         Criterion(
-            "gives the exact ranks on a whole web",
+            "gives the exact ranks on a whole web, with the work spread over several keys",
             1,
             ITERATION,
             [
@@ -157,8 +196,25 @@ pagerank = Exercise(
                 ranking("AB AC BC CA DC DE EC EF", A=0.05, B=0.05, C=0.05, D=0.05, E=0.05),
             ],
             lambda random: ranked(random, some_links(random, to_itself=True)),
+            budget=Budget(least_keys=2),
+        ),
+        Criterion(
+            "follows the formula, whatever alpha is",
+            1,
+            ITERATION,
+            [ranking("BA", B=3.0), ranking("AB BA", A=1.0, B=1.0) | {"alpha": 0.85}],
+            other_alpha,
+        ),
+        Criterion(
+            "puts pages in the right order when the mapper is given whole columns",
+            1,
+            BY_RANK.format(ON_COLUMNS.format("pagerank", "rows")),
+            [joined([(0, 1), (2, 3), (2, 4), (2, 5)], {0: 1.0, 2: 2.0})],
+            fan_out,
+            hidden_count=4,
         ),
     ],
+    setup=WITH_PANDAS,
     sets=["alpha"],
 )
 
@@ -176,7 +232,7 @@ dead_ends = Exercise(
     [
         Criterion(
             "finds the dead ends, and no other page",
-            2,
+            1,
             f"[output[0] for output in {DEAD_ENDS}]",
             [linking("AB BC BD CA DE"), linking("AB BA BC CA CB"), linking("DA DB BC BE ED")],
             lambda random: {"links": some_links(random, dead_ends=2)},
@@ -194,6 +250,15 @@ dead_ends = Exercise(
             f"[output[0] for output in {DEAD_ENDS}]",
             [linking("AB BB AC AD DA"), linking("AA BA BC CC BD")],
             lambda random: {"links": some_links(random, dead_ends=1, to_itself=True)},
+        ),
+        Criterion(
+            "is right with the work spread over several keys",
+            1,
+            f"[output[0] for output in {DEAD_ENDS}]",
+            [linking("AB BC BD CA CE")],
+            lambda random: {"links": some_links(random, dead_ends=2)},
+            hidden_count=4,
+            budget=Budget(least_keys=2),
         ),
     ],
 )
@@ -231,3 +296,14 @@ dead_end_repair = Exercise(
 )
 
 EXERCISES = [outdegree, pagerank, dead_ends, dead_end_repair]
+
+QUESTIONS = [
+    Question(
+        "link_farm",
+        {
+            "Gives each new page a rank of 0.05": 1,
+            "Works out a gain of 47.5": 1,
+            "Says that the shop's rank then comes back to it, less only the damping": 1,
+        },
+    ),
+]

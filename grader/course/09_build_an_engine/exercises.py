@@ -4,7 +4,7 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
-from grader import Criterion, Exercise
+from grader import Criterion, Exercise, Question
 from grader.exercise import Code, Inputs
 
 WITHOUT_MRLIB = '''
@@ -318,7 +318,10 @@ def plain_job(random: Random) -> Inputs:
 
 
 def uneven_job(random: Random) -> Inputs:
-    return job(EACH_WITH_NAME, ASCENDING, REPEATS, lists_of_numbers(random))
+    records = lists_of_numbers(random)
+    if random.random() < 0.3:
+        records = [(name, []) for name, _ in records]
+    return job(EACH_WITH_NAME, ASCENDING, REPEATS, records)
 
 
 def ordered_job(random: Random) -> Inputs:
@@ -428,3 +431,24 @@ parallel_engine = Exercise(
 )
 
 EXERCISES = [engine_map, engine_sort, engine_group, engine_reduce, engine, parallel_engine]
+
+QUESTIONS = [
+    Question(
+        "own_problem",
+        {
+            "Asks a new question, and chooses a key that suits it": 1,
+            "Runs a job that answers it on your own engine": 1,
+            "Tests the job on a few records worked out by hand": 1,
+            "Gives a clear account of what was found": 1,
+        },
+    ),
+    Question(
+        "many_machines",
+        {
+            "Says that each machine can map its own records alone": 1,
+            "Adds a shuffle after the map, which brings each key's pairs to one machine": 1,
+            "Says that both must choose a key's machine by the same rule": 1,
+            "Says that each can then sort, group and reduce alone": 1,
+        },
+    ),
+]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from random import Random
 
-from grader import Criterion, Exercise
+from grader import Budget, Criterion, Exercise, Question
 from grader.exercise import Code, Inputs
 
 HITS = "[pair for record in log for pair in mr.pairs_from(hits_mapper, *record)]"
@@ -55,11 +55,11 @@ def nested(random: Random, page: str) -> str:
 
 
 def with_query(random: Random, page: str) -> str:
-    return log_line(page + random.choice(["?page=3", "?q=cup&from=/news", "?"]))
+    return log_line(page + random.choice(["?page=3", "?q=who?&from=/news", "?"]))
 
 
 def unsuccessful(random: Random, page: str) -> str:
-    return log_line(page, random.choice([206, 304, 403, 404, 500]), random.choice([200, 731]))
+    return log_line(page, random.choice([204, 206, 304, 404, 500]), random.choice([200, 731]))
 
 
 url_hits = Exercise(
@@ -78,7 +78,7 @@ url_hits = Exercise(
             "drops a ? and what follows it",
             1,
             HITS,
-            [log_of(log_line("/shop?page=2")), log_of(log_line("/?from=email&day=3"))],
+            [log_of(log_line("/shop?page=2")), log_of(log_line("/?from=email&q=why?"))],
             hit_and(with_query),
             hidden_count=4,
         ),
@@ -89,9 +89,10 @@ url_hits = Exercise(
             [
                 log_of(log_line("/shpo", 404), log_line("/shop")),
                 log_of(log_line("/news", 500, size=200), log_line("/team", 304), log_line("/")),
+                log_of(log_line("/live", 206), log_line("/team")),
             ],
             hit_and(unsuccessful),
-            hidden_count=6,
+            hidden_count=12,
         ),
         Criterion(
             "skips a line that names no page",
@@ -280,13 +281,41 @@ daily_visitors = Exercise(
         ),
         Criterion(
             "counts a visitor once on each day that they come",
-            2,
+            1,
             VISITORS,
             [visits((12, 1), (12, 1)), visits((12, 1), (12, 2), (12, 1), (13, 1))],
             lambda random: some_visits(random, returning=True),
             hidden_count=4,
         ),
+        Criterion(
+            "is right with the work spread over several keys",
+            1,
+            VISITORS,
+            [visits((12, 1), (13, 2), (12, 1), (14, 1), (13, 3))],
+            lambda random: some_visits(random, returning=True),
+            hidden_count=4,
+            budget=Budget(least_keys=2),
+        ),
     ],
 )
 
 EXERCISES = [url_hits, hot_partitioner, salting, ordered_report, daily_visitors]
+
+QUESTIONS = [
+    Question(
+        "right_tool",
+        {
+            "Chooses last year's hits, which read everything and can wait": 1,
+            "Looks the order up in a database with an index": 1,
+            "Uses a stream processor for the alarm, as a job would answer too late": 1,
+        },
+    ),
+    Question(
+        "salting_visitors",
+        {
+            "Says that a visitor is counted under several salts, so the total is too high": 1,
+            "Works the salt out from the visitor's address": 1,
+            "Says why the counts can then be added": 1,
+        },
+    ),
+]
