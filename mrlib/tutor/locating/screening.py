@@ -66,8 +66,11 @@ def screen_code(nodes: list[Node], namespace: dict[str, Any]) -> None:
                     _screen(module or "", alias.name)
             case ast.Name(id=name, ctx=ast.Store()):
                 own.add(name)
+    owners = {node.value for node in nodes if isinstance(node, ast.Attribute)}
     for node in nodes:
         match node:
+            case ast.Name(id=name) if name in modules and node not in owners:
+                raise Unsafe(f"it passes {name} around")
             case ast.Name(id=name) if name not in own and name not in namespace:
                 _screen("builtins", name)
             case ast.Attribute(attr=name) if name in REFUSED_METHODS or _is_internal(name):

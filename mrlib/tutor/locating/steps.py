@@ -17,6 +17,7 @@ MOST_BITS = 2_000
 STEPS_PER_CALL = 8  # so that the steps run out before the stack does
 NOWHERE = {"lineno": 0, "end_lineno": 0, "col_offset": 0, "end_col_offset": 0}
 GUARDED = {ast.Mult: "_mr_times", ast.Pow: "_mr_power", ast.LShift: "_mr_shift"}
+WRITTEN_OUT = (ast.Constant, ast.Tuple, ast.List, ast.Lambda, ast.GeneratorExp, ast.Starred)
 SET_OPERATORS = (ast.Sub, ast.BitAnd, ast.BitOr, ast.BitXor)
 
 
@@ -158,8 +159,8 @@ ENTRY = call("_mr_spend", constant(STEPS_PER_CALL))
 
 
 def _weighed(node: Node) -> Node:
-    stored = isinstance(node, (ast.Name, ast.Subscript, ast.Attribute))
-    return call("_mr_weigh", node, at=node) if stored else node
+    """For a value that may have been built up earlier, and so be of any size."""
+    return node if isinstance(node, WRITTEN_OUT) else call("_mr_weigh", node, at=node)
 
 
 def _metered(node: Node) -> Node:

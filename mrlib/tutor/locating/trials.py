@@ -17,7 +17,7 @@ Attempt = Callable[[Namespace, int], tuple[bool, Any]]  # runs a case: did it pa
 Version = tuple[Node, ...]  # a tree for each of the program's definitions
 
 FIRST_STEPS = 50_000  # for the student's own code, on one case
-SPARE_STEPS = 1_500  # an edit gets this many, and a few times what the student's code took
+SPARE_STEPS = 1_500  # an edit gets this many, and twice what the student's code took
 # Effort is counted in steps. These are about what the other work takes, in the same unit.
 EFFORT_OF_A_CASE = 200
 EFFORT_OF_AN_ERROR = 250
@@ -44,18 +44,18 @@ class Trials:
 
     def watch(self, version: Version) -> tuple[list[Result], Watcher]:
         """Run every case, noting what the code does. The first such run sets the allowances."""
-        watcher, meter = Watcher(), Meter(DescendingSet)
-        meter.builtins |= watcher.builtins
+        meter = Meter(DescendingSet)
+        watcher = Watcher(meter)
         codes = [self._compile(watcher, number, tree) for number, tree in enumerate(version)]
         results, cases = [], range(len(self._allowances))
         for case, result in zip(cases, self._results(codes, cases, meter), strict=True):
             results.append(result)
             steps = self._allowances[case] - max(0, meter.left)
-            self.effort += 10 * steps  # taking notes is slow
+            self.effort += 4 * steps  # taking notes is slow
             if meter.left < 0 and version is self.original:  # the rest are likely endless too
                 self._allowances[case:] = [2 * SPARE_STEPS] * len(cases[case:])
             elif version is self.original:
-                self._allowances[case] = SPARE_STEPS + 4 * steps
+                self._allowances[case] = SPARE_STEPS + 2 * steps
         return results, watcher
 
     def run(

@@ -7,7 +7,7 @@ import ast
 import sys
 from typing import Any
 
-from mrlib.tutor.locating.steps import NOWHERE, Rewriter, call, constant, statement
+from mrlib.tutor.locating.steps import NOWHERE, Meter, Rewriter, call, constant, statement
 from mrlib.tutor.locating.trees import Node, changed
 
 WATCHED = (
@@ -19,12 +19,13 @@ Samples = dict[type, Any]  # a value of each type that was met
 
 
 class Watcher(Rewriter):
-    def __init__(self) -> None:
+    def __init__(self, meter: Meter) -> None:
         super().__init__()
+        self._meter = meter
         self.values: dict[Node, Samples] = {}  # of each expression
         self.variables: dict[Node, dict[str, Samples]] = {}  # as each statement that ran began
-        self.builtins = {"_mr_value": self._note_value, "_mr_variables": self._note_variables}
         self._nodes: list[Node] = []
+        meter.builtins |= {"_mr_value": self._note_value, "_mr_variables": self._note_variables}
 
     def finish(self, original: Node, copy: Node) -> Node:
         number = constant(len(self._nodes))
@@ -38,7 +39,7 @@ class Watcher(Rewriter):
 
     def _note_value(self, number: int, value: Any) -> Any:
         _note(self.values.setdefault(self._nodes[number], {}), value)
-        return value
+        return self._meter.weigh(value)  # this call hides the expression from the usual weighing
 
     def _note_variables(self, number: int) -> None:
         variables = self.variables.setdefault(self._nodes[number], {})
