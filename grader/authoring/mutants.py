@@ -1,0 +1,164 @@
+"""Test the tests: make the tutor's edits to the solution, and see which of them the cases miss.
+
+An edit that keeps full marks may be another right answer. It is reported only with an input, from
+the lesson or newly drawn, on which it answers otherwise than the solution.
+"""
+
+import ast
+import linecache
+import sys
+from collections.abc import Iterator
+from contextlib import chdir, suppress
+from copy import deepcopy
+from difflib import ndiff
+from random import Random
+from typing import Any, NamedTuple
+
+from grader.assignment import Assignment, find_assignment
+from grader.authoring.lesson_data import LessonData
+from grader.authoring.tabulating import grading_tables
+from grader.exercise import Exercise, Inputs
+from mrlib.errors import brief
+from mrlib.tutor.agreeing import passes
+from mrlib.tutor.freezing import Frozen, thaw
+from mrlib.tutor.locating.clues import gather_clues
+from mrlib.tutor.locating.edits import TIERS, Edit, edits
+from mrlib.tutor.locating.program import Namespace, Program
+from mrlib.tutor.locating.screening import Unsafe
+from mrlib.tutor.locating.trials import Result, Trials, quietly
+from mrlib.tutor.running import helpers, run_case, unattended
+from mrlib.tutor.table import Case, Table
+
+DRAWN = 60  # more cases for each criterion
+
+
+class Probe(NamedTuple):
+    """An input beyond the exercise's own cases."""
+
+    rule: int
+    inputs: Inputs
+    origin: str
+
+
+def warnings(assignment: Assignment) -> Iterator[str]:
+    """A paragraph for each part of a solution that can be made wrong at no cost in points."""
+    lesson, namespace = LessonData(assignment), _with_source(assignment)
+    for exercise, table in zip(assignment.exercises, grading_tables(assignment), strict=True):
+        if exercise.scripts or exercise.is_number:
+            continue
+        with chdir(assignment.folder), quietly(), unattended():
+            try:
+                program = Program(namespace, exercise.functions, table.given)
+                found = list(_survivors(program, table, list(_probes(exercise, lesson))))
+            except Unsafe as reason:
+                found = [f"its cases were not tested with edits of the solution, as {reason}."]
+        yield from (f"{exercise.id}: {text}" for text in found)
+
+
+def _with_source(assignment: Assignment) -> Namespace:
+    """The solved notebook's globals, with its definitions made again from source that is kept."""
+    namespace = assignment.namespace()
+    for number, cell in enumerate(assignment.solved_cells, 1):
+        filename = f"<{assignment.name}, code cell {number}>"
+        linecache.cache[filename] = (len(cell), None, cell.splitlines(keepends=True), filename)
+        with suppress(SyntaxError):  # it has magics
+            for node in ast.parse(cell).body:
+                if isinstance(node, (ast.FunctionDef, ast.ClassDef)) and node.name in namespace:
+                    exec(compile(ast.Module([node], []), filename, "exec"), namespace)
+    return namespace
+
+
+def _probes(exercise: Exercise, lesson: LessonData) -> Iterator[Probe]:
+    for number, criterion in enumerate(exercise.criteria):
+        random = Random(f"more of {exercise.id} {number}")
+        for _ in range(DRAWN):
+            yield Probe(number, criterion.hidden(random), "a newly drawn case")
+    calls = {criterion.call: number for number, criterion in enumerate(exercise.criteria)}
+    for number in calls.values():
+        for inputs in lesson.inputs_for(exercise, exercise.criteria[number]):
+            yield Probe(number, inputs, "the lesson's data")
+
+
+class _Bench:
+    """Runs the exercise's own cases, and after them the probes."""
+
+    def __init__(self, table: Table, probes: list[Probe]) -> None:
+        self._scope = helpers(table.task)
+        cases = [*table.task.cases, *map(self._case, probes)]
+        self.table = table._replace(
+            task=table.task._replace(cases=cases),
+            expected=[*table.expected, *[None] * len(probes)],
+            limits=[*table.limits, *[{}] * len(probes)] if table.limits else (),
+        )
+
+    def attempt(self, namespace: Namespace, number: int) -> tuple[bool, Frozen]:
+        task = self.table.task
+        outcome = run_case(task, task.cases[number], self._scope, namespace)
+        return passes(self.table, number, outcome), outcome.value
+
+    def _case(self, probe: Probe) -> Case:
+        """A drawn input has a source. The lesson's may not, so the case fetches a copy of it."""
+        if probe.origin != "the lesson's data":
+            return Case(probe.rule, {k: repr(v) for k, v in probe.inputs.items()}, False)
+        fetch = f"_lesson_{len(self._scope)}"
+        self._scope[fetch] = lambda name: deepcopy(probe.inputs[name])
+        return Case(probe.rule, {name: f"{fetch}({name!r})" for name in probe.inputs}, False)
+
+
+def _survivors(program: Program, table: Table, probes: list[Probe]) -> Iterator[str]:
+    bench, graded = _Bench(table, probes), range(len(table.task.cases))
+    trials = Trials(program, bench.attempt, len(graded) + len(probes))
+    solved, watcher = trials.watch(trials.original)
+    if not all(solved[number].passed for number in graded):
+        raise Unsafe("the solution takes too many steps on them")
+    answered = [n for n in range(len(graded), len(solved)) if not solved[n].error]
+    for number in answered:
+        bench.table.expected[number] = solved[number].answer
+    clues = gather_clues(program, solved, bench.table.expected, table.task.sets)
+    reported = set()
+    rules = [rule for tier in TIERS for rule in tier]
+    for edit in edits(program, trials.original, rules, watcher, clues):
+        if edit.mark in reported or not all(r.passed for r in trials.run(edit.version, graded)):
+            continue
+        for number, result in zip(answered, trials.run(edit.version, answered), strict=True):
+            if not result.passed:
+                reported.add(edit.mark)
+                probe = probes[number - len(graded)]
+                yield _warning(program, edit, probe, result, solved[number])
+                break
+
+
+def _warning(program: Program, edit: Edit, probe: Probe, result: Result, solved: Result) -> str:
+    definition = program.definitions[edit.definition]
+    before, after = _lines(definition.tree), _lines(edit.version[edit.definition])
+    inputs = ", ".join(f"{name} = {brief(value)}" for name, value in probe.inputs.items())
+    wrong, right = _where_they_part(thaw(result.answer), thaw(solved.answer))
+    if result.error:
+        wrong = f"{type(result.error.__cause__ or result.error).__name__}"
+    return "\n".join(
+        [
+            f"this edit of `{definition.name}` keeps full marks, but differs on {probe.origin}.",
+            *(f"    {line}" for line in ndiff(before, after) if line[0] in "+-"),
+            f"    On {inputs}",
+            f"    it gives {wrong}, and the solution {right}.",
+        ]
+    )
+
+
+def _lines(tree: Any) -> list[str]:
+    return ast.unparse(ast.fix_missing_locations(deepcopy(tree))).splitlines()
+
+
+def _where_they_part(wrong: Any, right: Any) -> tuple[str, str]:
+    if not (isinstance(wrong, list) and isinstance(right, list)):
+        return brief(wrong), brief(right)
+    alike = [a == b for a, b in zip(wrong, right, strict=False)]
+    start = [*alike, False].index(False)
+    lead = "[..., " if start else "["
+    return lead + brief(wrong[start:])[1:], lead + brief(right[start:])[1:]
+
+
+if __name__ == "__main__":
+    for argument in sys.argv[1:]:
+        for warning in warnings(find_assignment(argument)):
+            print(warning, end="\n\n")
