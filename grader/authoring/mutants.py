@@ -23,6 +23,7 @@ from mrlib.tutor.agreeing import passes
 from mrlib.tutor.freezing import Frozen, thaw
 from mrlib.tutor.locating.clues import gather_clues
 from mrlib.tutor.locating.edits import TIERS, Edit, edits
+from mrlib.tutor.locating.omissions import unused_variables
 from mrlib.tutor.locating.program import Namespace, Program
 from mrlib.tutor.locating.screening import Unsafe
 from mrlib.tutor.locating.trials import Result, Trials, quietly
@@ -30,6 +31,9 @@ from mrlib.tutor.running import helpers, run_case, unattended
 from mrlib.tutor.table import Case, Table
 
 DRAWN = 60  # more cases for each criterion
+LESSON = "the lesson's data"
+# Bringing in a stray variable can undo a mistake, but as a mistake it is one that nobody makes.
+RULES = [rule for tier in TIERS for rule in tier if rule is not unused_variables]
 
 
 class Probe(NamedTuple):
@@ -76,7 +80,7 @@ def _probes(exercise: Exercise, lesson: LessonData) -> Iterator[Probe]:
     calls = {criterion.call: number for number, criterion in enumerate(exercise.criteria)}
     for number in calls.values():
         for inputs in lesson.inputs_for(exercise, exercise.criteria[number]):
-            yield Probe(number, inputs, "the lesson's data")
+            yield Probe(number, inputs, LESSON)
 
 
 class _Bench:
@@ -98,7 +102,7 @@ class _Bench:
 
     def _case(self, probe: Probe) -> Case:
         """A drawn input has a source. The lesson's may not, so the case fetches a copy of it."""
-        if probe.origin != "the lesson's data":
+        if probe.origin != LESSON:
             return Case(probe.rule, {k: repr(v) for k, v in probe.inputs.items()}, False)
         fetch = f"_lesson_{len(self._scope)}"
         self._scope[fetch] = lambda name: deepcopy(probe.inputs[name])
@@ -115,16 +119,16 @@ def _survivors(program: Program, table: Table, probes: list[Probe]) -> Iterator[
     for number in answered:
         bench.table.expected[number] = solved[number].answer
     clues = gather_clues(program, solved, bench.table.expected, table.task.sets)
-    reported = set()
-    rules = [rule for tier in TIERS for rule in tier]
-    for edit in edits(program, trials.original, rules, watcher, clues):
+    reported: set[Any] = set()  # one warning for each place, and for each wrong answer
+    for edit in edits(program, trials.original, RULES, watcher, clues):
         if edit.mark in reported or not all(r.passed for r in trials.run(edit.version, graded)):
             continue
         for number, result in zip(answered, trials.run(edit.version, answered), strict=True):
             if not result.passed:
-                reported.add(edit.mark)
-                probe = probes[number - len(graded)]
-                yield _warning(program, edit, probe, result, solved[number])
+                if (effect := (number, repr(result.answer))) not in reported:
+                    probe = probes[number - len(graded)]
+                    yield _warning(program, edit, probe, result, solved[number])
+                reported |= {edit.mark, effect}
                 break
 
 
@@ -134,7 +138,7 @@ def _warning(program: Program, edit: Edit, probe: Probe, result: Result, solved:
     inputs = ", ".join(f"{name} = {brief(value)}" for name, value in probe.inputs.items())
     wrong, right = _where_they_part(thaw(result.answer), thaw(solved.answer))
     if result.error:
-        wrong = f"{type(result.error.__cause__ or result.error).__name__}"
+        wrong = "an error"
     return "\n".join(
         [
             f"this edit of `{definition.name}` keeps full marks, but differs on {probe.origin}.",

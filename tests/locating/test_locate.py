@@ -67,7 +67,11 @@ MISTAKES = {
     ),
     "no return": (TOTAL, ["t = 0", "for x in xs:", "    t += x"], "for x in xs:"),
     "print for return": (TOTAL, ["print(sum(xs))"], "print(sum(xs))"),
-    "a start in the loop": (TOTAL, ["for x in xs:", "    t = 0", "    t += x", "return t"], "t = 0"),
+    "a start in the loop": (
+        TOTAL,
+        ["for x in xs:", "    t = 0", "    t += x", "return t"],
+        "t = 0",
+    ),
     "the empty case": (TOTAL, ["return xs[0] + sum(xs[1:])"], "xs"),
     "a misspelt name": (TOTAL, ["total = sum(xs)", "return totl"], "totl"),
     "a loop with no step": (
@@ -139,10 +143,12 @@ def test_the_students_helper_is_edited_and_the_handouts_is_not():
     "code",
     [
         "f = lambda xs: min(xs)",
-        "import functools\n@functools.cache\ndef g(xs):\n    return min(xs)\nf = lambda x: g(tuple(x))",
-        "class Best:\n    def of(self, xs):\n        return min(xs)\ndef f(xs):\n    return Best().of(xs)",
-        "def f(xs: list[int]) -> int:\n    match xs:\n        case [*all_]:\n            return min(all_)",
-        "def f(xs):\n    def inner():\n        return min(xs)\n    print(f'{xs!r:>9}')\n    return inner()",
+        "from functools import cache\n@cache\ndef g(xs):\n    return min(xs)\n"
+        + function("return g(tuple(xs))"),
+        "class Best:\n    def of(self, xs):\n        return min(xs)\n"
+        + function("return Best().of(xs)"),
+        function("match xs:", "    case [*ys]:", "        return min(ys)", parameters="xs: list"),
+        function("def inner():", "    return min(xs)", "print(f'{xs!r:>9}')", "return inner()"),
     ],
 )
 def test_every_way_to_write_a_function_is_read(code):
@@ -225,15 +231,16 @@ def test_endless_and_swelling_code_is_stopped_by_steps(lines, monkeypatch):
 
 
 def test_an_edit_that_passes_only_in_one_order_of_a_set_is_no_mend():
-    pointer = point(function("return [w for w in set(xs)][::-1]"), {"f('ab')": "ab"} | {"f('')": ""})
-    assert pointer is None or "set(xs)" in marked(pointer)[0]
+    cases = {"f('ab')": ["b", "a"], "f('xzy')": ["z", "y", "x"]}
+    pointer = point(function("return list(set(xs))[1:]"), cases)
+    assert pointer.message.startswith("Two small changes")  # to drop the slice is not enough
 
 
 def test_the_words_are_the_same_whatever_the_hash_seed():
     script = textwrap.dedent(f"""
         import runpy
         tests = runpy.run_path({__file__!r})
-        for line in ["return list(set(xs.split()))", "return [w for w in {{*xs.split()}} - {{'q'}}][1:]"]:
+        for line in ["return list(set(xs.split()))", "return [*{{*xs.split()}} - {{'q'}}][1:]"]:
             print(tests["point"](tests["function"](line), tests["WORDS"]))
     """)
     outputs = {

@@ -18,6 +18,8 @@ STEPS_PER_CALL = 8  # so that the steps run out before the stack does
 NOWHERE = {"lineno": 0, "end_lineno": 0, "col_offset": 0, "end_col_offset": 0}
 GUARDED = {ast.Mult: "_mr_times", ast.Pow: "_mr_power", ast.LShift: "_mr_shift"}
 WRITTEN_OUT = (ast.Constant, ast.Tuple, ast.List, ast.Lambda, ast.GeneratorExp, ast.Starred)
+# Their results can be far longer than their arguments weigh, as with a list of one long string.
+MAKE_TEXT = ("str", "repr", "format", "join", "replace", "sub", "dumps", "sum")
 SET_OPERATORS = (ast.Sub, ast.BitAnd, ast.BitOr, ast.BitXor)
 
 
@@ -180,6 +182,10 @@ def _metered(node: Node) -> Node:
             node.args = list(map(_weighed, node.args))
             if isinstance(function, ast.Attribute) and function.attr != "append":
                 node.func = changed(function, value=_weighed(function.value))
+            if getattr(function, "id", getattr(function, "attr", "")) in MAKE_TEXT:
+                return _weighed(node)
+        case ast.JoinedStr():
+            return _weighed(node)
         case ast.Compare(ops=[ast.In() | ast.NotIn()]):
             node.comparators = list(map(_weighed, node.comparators))
         case ast.Starred(ctx=ast.Load()) | ast.FormattedValue() | ast.YieldFrom():
