@@ -19,7 +19,7 @@ EXERCISES = """
 from grader import Criterion, Exercise
 
 def drawn(random):
-    return {{"lines": [(1, " ".join(random.choices({words}, k=6)))]}}
+    return {{"lines": [(random.randint(1, 9), " ".join(random.choices({words}, k=6)))]}}
 
 call = "mr.map_reduce(long_mapper, mr.sum_values, lines)"
 public = [{{"lines": [(1, {line!r})]}}]
