@@ -36,9 +36,11 @@ class Mark(NamedTuple):
 
 def held_group(cause: str) -> str:
     """What the marks call all who are held for this cause."""
-    subject = re.search(r"`([\w./-]{1,40})`", cause)
-    code = sha256(cause.encode(errors="replace")).hexdigest()[:6]
-    return f"{HELD}: {subject[1].lower() if subject else code}"
+    quoted = re.search("`([^`]+)`", cause)
+    subject = quoted[1] if quoted else re.split("[,.(]", cause)[0].split()[-1]
+    if not re.fullmatch(r"[\w./-]{1,40}", subject):  # it has to be typed into a spreadsheet
+        subject = sha256(subject.encode(errors="replace")).hexdigest()[:6]
+    return f"{HELD}: {subject.lower()}"
 
 
 def blank_form(students: list[Student], scheme: Scheme, held: list[str]) -> Iterator[list[str]]:

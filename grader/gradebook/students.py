@@ -117,7 +117,7 @@ class Roster:
     def find(self, name: str, where: str) -> list[Student]:
         """A student, or partners named together. Nobody, if the name is unknown."""
         found = self._directory.find(name)
-        if not found and name in self._groups:
+        if len(found) != 1 and name in self._groups:
             return [self._groups[name], *self._groups[name].partners]
         if len(found) > 1:
             either = " or ".join(student.id for student in found[:5])
@@ -147,7 +147,7 @@ class Roster:
         if download.lms == "Moodle":
             by_cell = defaultdict(list)
             for row in self._export.rows:
-                cells = set(row.line.cells[1 : self._export.grade_at]) - {row.name, *row.aliases}
+                cells = set(row.line.cells[1 : self._export.grade_at]) - {row.name}
                 for key in {group_key(cell) for cell in cells} - {""}:
                     by_cell[key].append(row)
             return {each.student: by_cell[group_key(each.name)] for each in download.submissions}

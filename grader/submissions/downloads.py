@@ -121,7 +121,9 @@ def _recognise(files: list[File], is_zip: bool, user_ids: Collection[str]) -> Do
     if len(tops) == 1 and all("/" in file.name for file in files):
         inner = [file._replace(name=file.name.partition("/")[2]) for file in files]
         unwrapped = _recognise([file for file in inner if file.name], is_zip, user_ids)
-        if unwrapped.lms or (is_zip and len(unwrapped.submissions) > 1) or _is_class(inner):
+        entries = {file.name.partition("/")[0] for file in inner if file.name}
+        is_class = is_zip or len(entries) == 1 or _is_class(inner)
+        if unwrapped.lms or (is_class and len(unwrapped.submissions) > 1):
             return unwrapped
     return Download("", list(_plain(files)))
 

@@ -1,14 +1,18 @@
 import csv
+import html
 import io
+import re
 import zipfile
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
 from typer.testing import CliRunner
 
-from grader import samples
+from grader import grading, samples
 from grader.assignment import find_assignment
 from grader.cli import app
+from grader.sandbox.examiner import Examiner
 
 
 @pytest.fixture(scope="session")
@@ -77,3 +81,26 @@ def grade(write, table):
         return {row[0]: dict(zip(header, row, strict=True)) for row in rows}
 
     return run
+
+
+@pytest.fixture(scope="session")
+def examiner(assignment):
+    with Examiner(assignment) as started:
+        yield started
+
+
+@pytest.fixture
+def warm(examiner, monkeypatch):
+    """Has every run use one real examiner, which saves starting and testing one for each."""
+    monkeypatch.setattr(grading, "Examiner", lambda *_: nullcontext(examiner))
+
+
+@pytest.fixture
+def page(tmp_path):
+    """The words on one of the pages."""
+
+    def read(name):
+        source = (tmp_path / "out" / name).read_text(encoding="utf-8").partition("<body>")[2]
+        return " ".join(html.unescape(re.sub("<[^>]*>", " ", source)).split())
+
+    return read

@@ -1,11 +1,22 @@
-"""A whole week on each LMS. The downloads and exports are made up, after each one's format."""
+"""A whole week on each LMS. The downloads and exports are made up, after each one's format.
 
+Canvas's follow lib/content_zipper.rb and `infer_comment_context_from_filename`; Moodle's
+mod/assign's downloader.php, gradingtable.php and importziplib.php; Brightspace's gradebook follows
+D2L's "Importing grades". Brightspace's download, and Blackboard, follow third-party scripts.
+"""
+
+import io
+import re
+import tarfile
 import zipfile
 from pathlib import Path
 
+import nbformat
 import pytest
 
 from grader.errors import GraderError
+
+pytestmark = pytest.mark.usefixtures("warm")
 
 RULES = """
 deadline = "2026-10-05 17:00"
@@ -177,3 +188,244 @@ def test_the_wrong_gradebook_is_refused(export, cause, grade, work, write):
     with pytest.raises(GraderError, match=cause):
         grade("in", "--gradebook", "export.csv")
     assert not Path("out").exists()
+
+
+SMALL_CANVAS = """\
+Student,ID,SIS User ID,SIS Login ID,Section,Sonnet search (8),Current Score
+    Points Possible,,,,,17.00,(read only)
+"Ash, Ann",4101,S1,ann,A,,
+"Bay, Bo",4102,S2,bo,A,,
+"Cox, Cy",4103,S3,cy,A,,
+"Day, Di",4104,S4,di,A,,
+"Student, Test",4999,,9f2c,A,,
+"""
+
+
+def uploaded(table, top=2, at=-1):
+    return [row[at] for row in table("gradebook.csv")[top:]]
+
+
+def returned():
+    with zipfile.ZipFile("out/feedback.zip") as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def canvas_ids(name):
+    """Canvas takes a returned file's first two numbers for the user's and the attachment's."""
+    return tuple(word for word in name.split("_") if word.isdecimal())[:2]
+
+
+@pytest.mark.parametrize(
+    ("titles", "grades", "cause"),
+    [
+        ("Sonnet search quiz (7),Homework 4 (8)", "4.00,", "which column is meant"),
+        ("Sonnet search quiz (7),Homework 4 (8)", ",", "which column is meant"),
+        ("Sonnet search warm-up (7),Homework 4 (8)", "4.00,", "already holds grades"),
+        ("Sonnet search (7),Homework 4 (8)", "4.00,", "already holds grades"),
+    ],
+)
+def test_another_assignments_column_is_never_chosen(
+    titles, grades, cause, grade, work, write, table
+):
+    export = f'Student,ID,Section,{titles}\nPoints Possible,,,5,17\n"Ash, Ann",11,A,{grades}\n'
+    write({"in/ashann_11_1_a.ipynb": work.right, "e.csv": export})
+    with pytest.raises(GraderError, match=cause):
+        grade("in", "--gradebook", "e.csv")
+    grade("in", "--gradebook", "e.csv", "--column", "homework 4")
+    grade("in", "--gradebook", "e.csv")
+    assert table("gradebook.csv")[0][-1] == "Homework 4 (8)"
+
+
+def test_canvas_files_of_one_attempt_all_count(grade, work, write, table, page):
+    first, second = work.script.split("def search_compare")
+    download = {
+        "ashann_4101_9001_part-1.py": first,
+        "ashann_4101_9002_part-2.py": f"import mrlib as mr\ndef search_compare{second}",
+        "baybo_4102_9003_2026_week4.ipynb": work.flawed,
+    }
+    write(download, "in")
+    write({"e.csv": SMALL_CANVAS.replace("17.00", "34.00")})
+    assert len(grade("in", "--gradebook", "e.csv")) == 4
+    assert uploaded(table) == ["34", "30", "", "", ""]
+    assert "No submission: 2 students" in page("report.html")
+    assert "scaled from 17 points to 34" in page("report.html")
+    assert "Scaled to the 34 points in Canvas, that is 30." in page("feedback/baybo_4102.html")
+
+
+def test_canvas_groups(grade, work, write, table):
+    write(
+        {"lab_1_4101_9001_04_a.ipynb": work.right, "lab_2_LATE_4103_9002_a.ipynb": work.flawed},
+        "in",
+    )
+    assert list(grade("in")) == ["lab_1_4101", "lab_2_4103"]
+    write({"e.csv": SMALL_CANVAS, "s.toml": 'pairs = [["ann", "bo"], ["cy", "di"]]'})
+    grades = grade("in", "--gradebook", "e.csv")
+    assert "doesn't say who is in it" in grades["baybo_4102"]["note"]
+    assert "Canvas marks it late" in grades["coxcy_4103"]["note"]
+    grade("in", "--settings", "s.toml")
+    assert uploaded(table) == ["17", "17", "15", "15", ""]
+    assert list(map(canvas_ids, returned())) == [("4101", "9001"), ("4103", "9002")]
+    write({"m.csv": "student,add,reason\nbo,-2,Did none of it\nlab_2,1,Neat"})
+    grade("in", "--marks", "m.csv")
+    assert uploaded(table) == ["17", "15", "16", "16", ""]
+    assert list(map(canvas_ids, returned())) == [("4103", "9002")]  # Ann would see Bo's mark
+
+
+def test_canvas_feedback_opens_under_the_name_that_it_gets(grade, work, write, zipped):
+    with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as archive:
+        archive.addfile(tarfile.TarInfo("empty.txt"))
+    download = {
+        "a_101_1_work.ipynb": work.flawed.replace("Generated sample", "$a$ `b` </pre>"),
+        "a_101_2_photo.png": "PNG",
+        "b_102_3_work.py": work.script,
+        "c_103_4_work.zip": zipped({"a.ipynb": work.right}),
+        "d_104_5_work.tar.gz": packed.getvalue(),
+        "e_105_6_work.pdf": "%PDF",
+        "f_106_text.html": "See my email",
+    }
+    write(download, "in")
+    grade("in")
+    files = {canvas_ids(name)[1]: content for name, content in returned().items()}
+    assert files.keys() == {"1", "3", "4", "5"}
+    notebook = nbformat.reads(files["1"].decode(), 4)
+    nbformat.validate(notebook)
+    assert "<b>15</b> of 17" in notebook.cells[0].source
+    assert not re.search(r"[\n$`]", notebook.cells[0].source)
+    assert "# 17 of 17" in files["3"].decode()
+    assert all(line.startswith("#") for line in files["3"].decode().splitlines())
+    assert b"<b>17</b>" in zipfile.ZipFile(io.BytesIO(files["4"])).read("feedback.html")
+    with tarfile.open(fileobj=io.BytesIO(files["5"])) as archive:
+        assert archive.getnames() == ["feedback.html"]
+    assert "attach their pages by hand: e_105, f_106" in grade.said
+
+
+def test_canvas_late_flag_outweighs_an_earlier_time(grade, work, write):
+    write({"in/ashann_LATE_4101_9_a.ipynb": work.right, "s.toml": RULES})
+    write({"t.csv": "student,time\nashann,2026-10-05 12:00"})
+    row = grade("in", "--settings", "s.toml", "--times", "t.csv")["ashann_4101"]
+    assert row["status"] == "needs time" and "early" not in row["note"]
+    assert grade("in", "--confirm", "ashann")["ashann_4101"]["total"] == "17"
+
+
+def test_an_anonymous_id_is_never_a_users(grade, work, write):
+    write({"in/anon_4101_9_a.ipynb": work.right, "e.csv": SMALL_CANVAS})
+    with pytest.raises(GraderError, match="anonymous download's ids are not"):
+        grade("in", "--gradebook", "e.csv")
+    assert grade("in")["anon_4101"]["total"] == "17"
+
+
+OVERRIDES = {
+    "English": (
+        "Identifier,Full name,Status,Allow submissions from,Due date,Cut-off date,Grade,"
+        "Maximum grade,Grade can be changed,Last modified (submission),Last modified (grade)",
+        "Submitted for grading",
+        "Extension granted until: ",
+        "October {}, 2026, 5:00 PM",
+    ),
+    "German": (
+        "ID,Vollständiger Name,Status,Abgabebeginn,Fälligkeitsdatum,Letzte Abgabemöglichkeit,"
+        "Bewertung,Bestwertung,Bewertung kann geändert werden,Zuletzt geändert (Abgabe),"
+        "Zuletzt geändert (Bewertung)",
+        "Zur Bewertung abgegeben",
+        "Erweiterung der Abgabe möglich bis: ",
+        "{}. Oktober 2026, 17:00",
+    ),
+}
+
+
+@pytest.mark.parametrize("language", OVERRIDES)
+def test_moodles_extensions_and_overrides(language, grade, work, write, table):
+    header, done, until, day = OVERRIDES[language]
+    students = [  # their status, due date and day of handing in
+        ("Ann Ash", f"{done} - {until}{day.format(12)}", 5, 10),
+        ("Bo Bay", done, 12, 10),
+        ("Cy Cox", f"{done} - 1 day late - {until}{day.format(9)}", 5, 10),
+        ("Di Day", done, 5, 10),
+        ("Ed Eng", "Draft (not submitted)", 5, 4),
+    ]
+    lines = [header]
+    for id, (name, status, due, came) in enumerate(students, 31):
+        dates = f',"{day.format(due)}","{day.format(20)}"'
+        lines.append(
+            f'Participant {id},{name},"{status}",{dates},,17.00,Yes,"{day.format(came)}",-'
+        )
+        write({f"in/{name}_{id}_assignsubmission_file/a.ipynb": work.right})
+    write({"w.csv": "\n".join(lines), "s.toml": RULES})
+    grades = grade("in", "--gradebook", "w.csv", "--settings", "s.toml")
+    assert uploaded(table, 1, 6) == ["17", "17", "15.3", "0", "17"]
+    assert "extension to 2026-10-12 17:00" in grades["Ann Ash_31"]["note"]
+    assert "a draft" in grades["Ed Eng_35"]["note"]
+    assert 'tick "Allow updating records that have been modified more recently' in grade.said
+
+
+@pytest.mark.parametrize("heading", ["Group", "Gruppe"])
+def test_moodle_groups(heading, grade, work, write, table):
+    lines = [
+        f"Identifier,Full name,Status,{heading},Grade,Maximum grade,"
+        "Last modified (submission),Last modified (grade)"
+    ]
+    groups = ["R&D_1", "R&D_1", "Bay team", "Bay team", "Default group", "Idle"]
+    names = ["Ann Ash", "Bo Bay", "Cy Cox", "Di Day", "Ed Eng", "Flo Fox"]
+    for id, (name, group) in enumerate(zip(names, groups, strict=True), 31):
+        time = "6 October 2026 9:00 AM" if group == "Bay team" else "5 October 2026 9:00 AM"
+        lines.append(f"Participant {id},{name},Submitted for grading,{group},,17.00,{time},-")
+    folders = {"Ramp;D 1_7": work.right, "Bay team_32": work.flawed, "Default group": work.flawed}
+    write({f"in/{name}_assignsubmission_file/a.ipynb": text for name, text in folders.items()})
+    write({"w.csv": "\n".join(lines), "s.toml": RULES})
+    assert len(grade("in", "--gradebook", "w.csv", "--settings", "s.toml")) == 6
+    assert uploaded(table, 1, 4) == ["17", "17", "13.5", "13.5", "15", ""]
+    pages = {name.split("_")[1]: page for name, page in returned().items()}  # by the group's id
+    assert pages.keys() == {"7", "32"}
+    assert b"<h1>Cy Cox and Di Day</h1>" in pages["32"]
+
+
+BRIGHTSPACE = """\
+OrgDefinedId,Username,Last Name,First Name,Email,Quiz Points Grade <Numeric MaxPoints:5>,\
+Sonnet search Points Grade <Numeric MaxPoints:34 Weight:10 Category:Labs>,\
+Labs Subtotal Numerator,End-of-Line Indicator
+#0071,#ann,Ash,Ann,ann@x.edu,4,,4,#
+#0072,#bo,Bay-Li,Bo,bo@x.edu,3,,3,#
+#0073,#cy1,Cox,Cy,cy1@x.edu,,,,#
+#0074,#cy2,Cox,Cy,cy2@x.edu,,,,#
+#0075,#di,Day,Di,di@x.edu,,Exempt,,#
+"""
+
+
+def test_brightspace(grade, work, write, zipped, table):
+    download = {
+        "601-77 - Ann Ash - Sep 30, 2026 910 PM/a.ipynb": work.flawed,
+        "601-77 - Ann Ash - Oct 5, 2026 459 PM/a.ipynb": work.right,
+        "601-77 - Ann Ash - Oct 5, 2026 1201 AM/a.ipynb": work.flawed,
+        "602-77 - Bo Bay-Li - Oct 5, 2026 501 PM - week 4 - final.ipynb": work.right,
+        "604-77 - Cy Cox - 5 October 2026 1130/a.ipynb": work.flawed,
+        "index.html": "<html></html>",
+    }
+    write({"in.zip": zipped(download), "e.csv": BRIGHTSPACE, "s.toml": RULES})
+    grades = grade("in.zip", "--gradebook", "e.csv", "--settings", "s.toml")
+    assert "Matches several rows" in grades["Cy Cox_604"]["note"]
+    assert uploaded(table, 1, 2) == ["34", "30.6", "", ""]
+    write({"s.toml": RULES + '[students]\n"Cy Cox_604" = "cy2"'})
+    grade("in.zip", "--settings", "s.toml")
+    heading = "Sonnet search Points Grade <Numeric MaxPoints:34 Weight:10 Category:Labs>"
+    assert table("gradebook.csv") == [
+        ["OrgDefinedId", "Username", heading, "End-of-Line Indicator"],
+        ["#0071", "#ann", "34", "#"],
+        ["#0072", "#bo", "30.6", "#"],
+        ["#0073", "#cy1", "", "#"],
+        ["#0074", "#cy2", "30", "#"],
+    ]
+    assert b"latest of 3" in returned()["601-77 - Ann Ash - Oct 5, 2026 459 PM/feedback.html"]
+
+
+@pytest.mark.parametrize(
+    ("names", "students"),
+    [
+        (["export/ann/a.ipynb", "export/bo/b.ipynb"], ["ann", "bo"]),
+        (["one/two/ann/main.py", "one/two/bo/main.py"], ["ann", "bo"]),
+        (["ann/src/main.py", "ann/utils/text.py"], ["ann"]),
+        (["ann/a.ipynb", "ann/old/a.ipynb"], ["ann"]),
+    ],
+)
+def test_a_folder_around_the_class_is_not_a_student(names, students, grade, work, write):
+    write({name: work.script if name.endswith(".py") else work.right for name in names}, "in")
+    assert list(grade("in")) == students

@@ -14,6 +14,8 @@ from grader.errors import GraderError
 from grader.gradebook.times import Clock
 from mrlib.datasets import DataError
 
+pytestmark = pytest.mark.usefixtures("warm")
+
 DOCS = (Path(__file__).parents[2] / "docs" / "grading.md").read_text(encoding="utf-8")
 NEW_YORK = ZoneInfo("America/New_York")
 DUE = 'deadline = "2026-10-31 17:00"\ntime_zone = "America/New_York"\n'
@@ -79,6 +81,17 @@ def test_the_edges_of_the_late_table_as_the_clocks_go_back(grade, work, write):
 )
 def test_spellings_of_one_time(text):
     assert Clock(NEW_YORK).read_one(text, "here") == datetime(2026, 10, 5, 18, 3, tzinfo=UTC)
+
+
+@pytest.mark.parametrize(
+    ("zone", "name", "hour"),
+    [("Asia/Singapore", "SGT", 6), ("Asia/Dubai", "GST", 10), ("Asia/Riyadh", "AST", 11)],
+)
+def test_blackboards_names_for_zones_that_python_only_numbers(zone, name, hour):
+    clock, text = Clock(ZoneInfo(zone)), "Monday, October 5, 2026 2:03:00 PM "
+    assert clock.read_one(text + name, "here") == datetime(2026, 10, 5, hour, 3, tzinfo=UTC)
+    with pytest.raises(GraderError, match="not in the settings' time zone"):
+        clock.read_one(text + "EDT", "here")
 
 
 @given(

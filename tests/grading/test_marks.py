@@ -1,0 +1,130 @@
+"""Held work, marks for many at once, and what the marking page gives."""
+
+import json
+import shutil
+
+import pytest
+
+from grader import samples
+from grader.exercise import Program
+
+pytestmark = pytest.mark.usefixtures("warm")
+
+HEADER = "student,part,add,override,reason\n"
+
+
+def outcomes(grades):
+    return [(row["status"], row["total"]) for row in grades.values()]
+
+
+@pytest.fixture
+def needing(assignment):
+    """A notebook whose search_order, worth 2, needs a library."""
+
+    def make(library):
+        code = f"def search_compare(a, b):\n    import {library}\n    return {library}.order(a, b)"
+        return samples.notebook(assignment, {"search_order": Program(code)})
+
+    return make
+
+
+def test_held_work_is_grouped_and_one_mark_accepts_a_group(
+    grade, needing, work, write, table, page
+):
+    torch, polars = needing("torchvision"), needing("geopolars")
+    write({"ann.ipynb": torch, "bo.ipynb": torch, "cy.ipynb": polars, "di.ipynb": polars}, "in")
+    write({"in/ed.ipynb": work.flawed})
+    grades = grade("in")
+    assert outcomes(grades) == [*[("held", "")] * 4, ("graded", "15")]
+    assert (grades["ann"]["search"], grades["ann"]["search_order"]) == ("8", "0")
+    assert "held: torchvision (2): The module `torchvision` is not installed" in grade.said
+    held = page("report.html").partition("Held work")[2]
+    assert "2 students: The module torchvision" in held and "install it beside the grader" in held
+    assert "Held. The module torchvision" in page("feedback/ann.html")
+    assert ["held: torchvision", "held", "", "", ""] in table("marks.csv")
+
+    write({"m.csv": HEADER + "held: torchvision,held,0,,Not allowed\ncy,search_order,,2,Ran it"})
+    assert outcomes(grade("in", "--marks", "m.csv"))[:4] == [
+        ("graded", "15"),
+        ("graded", "15"),
+        ("graded", "17"),
+        ("held", ""),
+    ]
+    write({"m.csv": HEADER + "held: torchvision,,1,,Half\ndi,held,0,,Not allowed"})
+    write({"in/bo.ipynb": work.right})
+    grades = grade("in", "--marks", "m.csv")
+    assert [row["total"] for row in grades.values()] == ["16", "17", "", "15", "15"]
+
+
+def test_a_mark_for_everyone(grade, work, write, page):
+    write({"in/ann.ipynb": work.flawed, "in/bo.ipynb": work.flawed, "in/cy.pdf": "%PDF"})
+    rows = (
+        "everyone,,1,,A typo of mine\nann,,2,,Neat\n*,search_order,,2,Unfair\nbo,search_order,,0,No"
+    )
+    write({"m.csv": HEADER + rows})
+    assert [row["total"] for row in grade("in", "--marks", "m.csv").values()] == ["20", "16", ""]
+    feedback = page("feedback/ann.html")
+    assert "search_order 2 of 2 Set by a marker. Unfair" in feedback
+    assert "0 of 2" not in feedback and "search_order: what the checks found" in feedback
+
+
+def test_a_marked_part_can_be_extra_credit(grade, work, write):
+    write({"in/ann.ipynb": work.right, "in/bo.ipynb": work.right})
+    write({"s.toml": "marked.challenge = { points = 3, extra_credit = true }"})
+    write({"m.csv": HEADER + "ann,challenge,2.5,,"})
+    grades = grade("in", "--settings", "s.toml", "--marks", "m.csv")
+    assert [(row["total"], row["out_of"]) for row in grades.values()] == [
+        ("19.5", "17"),
+        ("17", "17"),
+    ]
+
+
+def test_a_slipped_decimal_point_is_not_uploaded(grade, work, write):
+    write({f"in/{name}.ipynb": work.right for name in ("ann", "bo", "cy", "di")})
+    write({"m.csv": HEADER + "ann,,15,,Neat\nbo,,-15,,Messy\ncy,,,30,Oral\ndi,,1.5,,Neat"})
+    grades = grade("in", "--marks", "m.csv")
+    assert [row["total"] for row in grades.values()] == ["", "", "", "18.5"]
+    assert "Marks add 15 points of 17" in grades["ann"]["note"]
+    assert [row["total"] for row in grade("in", "--confirm", "bo").values()][:2] == ["", "2"]
+
+
+def test_a_row_that_starts_like_a_comment_counts(grade, work, write):
+    write({"in/ann.ipynb": work.right, "in/bo.ipynb": work.right})
+    write({"m.csv": "reason,student,add\n# of lines,ann,-1\n% right,bo,-2\n"})
+    assert [row["total"] for row in grade("in", "--marks", "m.csv").values()] == ["16", "15"]
+
+
+def test_copies_of_the_solution_and_other_versions_are_listed(grade, assignment, work, write, page):
+    write({"in/bo.ipynb": work.right})
+    shutil.copy(assignment.notebook_path, "in/ann.ipynb")
+    other = json.loads(work.right)
+    other["metadata"]["mrlib"] = {"fingerprint": "another"}
+    write({"in/cy.ipynb": json.dumps(other)})
+    assert outcomes(grade("in")) == [("graded", "17")] * 3
+    assert "may be a copy of it. ann ." in page("report.html")
+    assert "as ASSIGNMENT. cy ." in page("report.html")
+    assert "another version" in grade.said
+    assert "copy" not in page("feedback/ann.html").partition("Your code")[0]
+
+
+def with_cells(notebook, *sources, saved=""):
+    document = json.loads(notebook)
+    outputs = [{"output_type": "stream", "name": "stdout", "text": saved}] if saved else []
+    for source in sources:
+        cell = {"cell_type": "code", "metadata": {}, "execution_count": 1, "outputs": outputs}
+        document["cells"].append(cell | {"source": source})
+    return json.dumps(document)
+
+
+def test_feedback_says_which_state_counted_and_the_report_what_once_passed(
+    grade, work, write, page
+):
+    check = 'mr.check("search_order")'
+    write({"in/ann.ipynb": with_cells(work.right, "def search_compare(a, b):\n    return 0")})
+    write(
+        {"in/bo.ipynb": with_cells(work.flawed, check, saved="search_order: passed, 2 of 2 points")}
+    )
+    assert [row["total"] for row in grade("in").values()] == ["17", "15"]
+    assert "For search_order , your notebook counts as it stood at" in page("feedback/ann.html")
+    assert "search_order passed in the notebook's saved output, but" in page("report.html")
+    assert "Code cell " in page("feedback/ann.html").partition("Your code")[2]
