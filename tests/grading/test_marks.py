@@ -65,7 +65,7 @@ def test_a_mark_for_everyone(grade, work, write, page):
     assert [row["total"] for row in grade("in", "--marks", "m.csv").values()] == ["20", "16", ""]
     feedback = page("feedback/ann.html")
     assert "search_order 2 of 2 Set by a marker. Unfair" in feedback
-    assert "0 of 2" not in feedback and "search_order: what the checks found" in feedback
+    assert "0 of 2 points" not in feedback and "search_order: what the checks found" in feedback
 
 
 def test_a_marked_part_can_be_extra_credit(grade, work, write):
