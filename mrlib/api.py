@@ -13,7 +13,7 @@ from mrlib.notebook import guarded
 from mrlib.progress_bar import progress
 from mrlib.records import as_records
 from mrlib.tracing import Trace
-from mrlib.watching import Backend, Watcher, log_emissions, running
+from mrlib.watcher import Backend, Watcher, log_emissions, running
 
 if TYPE_CHECKING:
     from mrlib.viz import DrawnTrace

@@ -1,7 +1,7 @@
 """MapReduce: a short function for each phase, and one that runs them in order.
 
-Start at `run`, at the bottom. On a first reading, pass over `explain`, which words the errors, and
-`job.watch`, which shows a trace the data and hands it back.
+Start at `run`, at the bottom. On a first reading, pass over `explain` and `ask`, which deal with
+mistakes, and `job.watch`, which shows a trace the data and hands it back.
 """
 
 from collections import defaultdict
@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 from typing import Any
 
-from mrlib import explain
-from mrlib.emit import NO_RECORD, emissions, not_a_pair, start, under_one_key, wrap
+from mrlib import ask, explain
+from mrlib.emit import NO_RECORD, emissions, not_a_pair, under_one_key, wrap
 from mrlib.errors import JobError
 from mrlib.job import Function, Groups, Job, Pair, Record, Reduced, RunTasks
-from mrlib.keys import positions_in_order, stable_hashes, stable_partitioner
+from mrlib.keys import stable_hashes, stable_partitioner
 from mrlib.records import batches
 
 
@@ -36,8 +36,7 @@ def split_phase(records: Iterable[Any], splits: int) -> Iterator[Any]:
 def map_phase(job: Job, records: Iterable[Record]) -> Groups:
     """Call the mapper on each record, and file the values that it emits under their keys."""
     groups: Groups = defaultdict(list)
-    with explain.starting("map", job.mapper):
-        mapper, close = start(job.mapper)  # only a class has anything to say in `close`
+    mapper, close = ask.methods("map", job.mapper)  # only a class has anything to say in `close`
     for function, inputs in [(mapper, records), (close, [NO_RECORD])]:
         for record in inputs:
             pair = None
@@ -87,11 +86,11 @@ def shuffle_phase(job: Job, groups: Groups, partitions: int) -> list[Groups]:
     parcels: list[Groups] = [{} for _ in range(partitions)]
     if job.partitioner is not stable_partitioner:
         for key, values in groups.items():
-            parcels[explain.ask_partitioner(job, key, partitions)][key] = values
+            parcels[ask.partition(job, key, partitions)][key] = values
     elif partitions == 1:
         return [groups]
     else:  # the default partitioner's answers, for all keys at once
-        keys = explain.ask_group_key(job, "shuffle", groups) if job.group_key else groups
+        keys = ask.group_keys(job, "shuffle", groups) if job.group_key else groups
         for (key, values), number in zip(groups.items(), stable_hashes(keys), strict=True):
             parcels[number % partitions][key] = values
     return parcels
@@ -110,8 +109,7 @@ def group_phase(groups: Groups, parcel: Groups) -> None:
 def sort_phase(job: Job, groups: Groups) -> tuple[list[Any], list[list[Any]]]:
     """The keys in order, and the values of each."""
     keys, value_lists = list(groups), list(groups.values())
-    with explain.sorting(job):
-        order = positions_in_order(keys, job.sort_key)
+    order = ask.order(job, keys)
     return [keys[i] for i in order], [value_lists[i] for i in order]
 
 
@@ -121,7 +119,7 @@ def regroup_phase(job: Job, keys: list[Any], value_lists: list[list[Any]]) -> tu
         return keys, keys, value_lists
     first_keys: dict[Any, Any] = {}
     groups: Groups = defaultdict(list)
-    group_keys = explain.ask_group_key(job, "sort", keys)
+    group_keys = ask.group_keys(job, "sort", keys)
     for key, group, values in zip(keys, group_keys, value_lists, strict=True):
         first_keys.setdefault(group, key)
         groups[group] += values
@@ -132,8 +130,7 @@ def reduce_phase(job: Job, keys: Iterable[Any], value_lists: Iterable[list[Any]]
     """Call the reducer once for each key, with that key's values."""
     outputs: list[Any] = []
     ends: list[int] = []
-    with explain.starting("reduce", job.reducer):
-        reducer, close = start(job.reducer)
+    reducer, close = ask.methods("reduce", job.reducer)
     for key, values in zip(keys, value_lists, strict=True):
         try:
             if type(returned := reducer(key, values)) is tuple:
@@ -144,8 +141,7 @@ def reduce_phase(job: Job, keys: Iterable[Any], value_lists: Iterable[list[Any]]
         except Exception as error:
             explain.group_failure(job, "reduce", reducer, key, values, error, len(ends))
         ends.append(len(outputs))
-    with explain.closing("reduce", close):
-        outputs.extend(output for output in emissions(close()))
+    outputs += ask.last_outputs(close)
     return Reduced(outputs, ends)
 
 
@@ -153,9 +149,8 @@ def merge_phase(job: Job, parts: list[Reduced]) -> list[Any]:
     """Weave the reduce tasks' outputs into one list, in key order. What `close` gave comes last."""
     if len(parts) == 1 and not parts[0].error:
         return parts[0].outputs
-    with explain.sorting(job):
-        order = positions_in_order([key for part in parts for key in part.keys], job.sort_key)
-    explain.raise_first_mistake(job, parts, job.watch("merge", order))
+    order = job.watch("merge", ask.order(job, list(chain(*(part.keys for part in parts)))))
+    ask.raise_first_mistake(job, parts, order)
     if all(part.has_one_output_for_each_key() for part in parts):  # as is usual, and quicker
         outputs = list(chain.from_iterable(part.outputs for part in parts))
         return [outputs[i] for i in order]

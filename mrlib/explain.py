@@ -2,18 +2,16 @@
 
 import linecache
 import traceback
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from types import MethodType
 from typing import Any, NoReturn
 
-from mrlib.emit import NO_RECORD, emissions, not_a_pair, returns_a_value
+from mrlib.emit import NO_RECORD, emissions, not_a_pair
 from mrlib.errors import Fault, JobError, brief, code_of, in_kit, name_of, shorten, unwrap
-from mrlib.job import Function, Job, Record, Reduced, sum_values
-from mrlib.keys import refuse_nan, stable_partitioner
+from mrlib.job import Function, Job, Record, sum_values
 
 
 def not_a_record(record: Any) -> Fault:
@@ -40,10 +38,10 @@ def map_failure(
 ) -> NoReturn:
     fault = _unusable_pair(pair, error)
     if record is NO_RECORD:
-        _class_failure("map", "close", mapper, error, fault)
+        class_failure("map", "close", mapper, error, fault)
     fault = _swapped(job, record, error) or fault
-    fault = fault or _wrong_parameters(mapper, record, "the record's fields", error)
-    _fail("map", "mapper", mapper, f"on the record {brief(record)}", error, fault)
+    fault = fault or wrong_parameters(mapper, record, "the record's fields", error)
+    fail("map", "mapper", mapper, f"on the record {brief(record)}", error, fault)
 
 
 def group_failure(
@@ -60,136 +58,27 @@ def group_failure(
         fault: Fault | None = _not_a_number((odd or values)[0], "The mapper")
     else:
         fault = _swapped(job, None, error) or _one_value(function, key, values, error)
-        fault = fault or _wrong_parameters(function, (key, values), "a key and its values", error)
+        fault = fault or wrong_parameters(function, (key, values), "a key and its values", error)
     place = f"on the key {brief(key)}, with the values {brief(values)}"
-    _fail(phase, f"{phase}r", function, place, error, fault, position=position)
+    fail(phase, f"{phase}r", function, place, error, fault, position=position)
 
 
-@contextmanager
-def starting(phase: str, function: Function) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        _class_failure(phase, "__init__", function, error, None)
-
-
-@contextmanager
-def closing(phase: str, close: Function) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        _class_failure(phase, "close", close, error, None)
-
-
-def _class_failure(
-    phase: str, method: str, function: Any, error: Exception, fault: Fault | None
+def class_failure(
+    phase: str, method: str, function: Function, error: Exception, fault: Fault | None = None
 ) -> NoReturn:
-    if method == "__init__":
-        function = function.func
-    fault = fault or _wrong_parameters(function, (), "no arguments", error)
+    fault = fault or wrong_parameters(function, (), "no arguments", error)
     role = "mapper" if phase == "map" else "reducer"
     place = f"at the {'end' if method == 'close' else 'start'} of its task"
-    _fail(phase, role, function, place, error, fault, method)
+    fail(phase, role, function, place, error, fault, method)
 
 
-@contextmanager
-def sorting(job: Job, phase: str = "sort") -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        if job.sort_key is None or getattr(error, "mistake", "") in ("nan-key", "unordered-keys"):
-            _fail("sort", "mapper", job.mapper, "on its keys", error, None, found_in=phase)
-        given = "one key (for a function of two, use `mr.compare_to_key`)"
-        fault = _wrong_parameters(job.sort_key, ("key",), given, error)
-        _fail("sort", "sort key", job.sort_key, "on the keys", error, fault)
-
-
-def ask_partitioner(job: Job, key: Any, partitions: int) -> int:
-    try:
-        partition = job.partitioner(key, partitions)
-        if not (hasattr(partition, "__index__") and 0 <= partition < partitions):
-            raise Fault(
-                "partition-out-of-range",
-                f"It answered {brief(partition)}, but the partitions are numbered 0 to "
-                f"{partitions - 1}.",
-                "Return a whole number in that range; `% partitions` keeps it there.",
-            )
-    except Exception as error:
-        given = "a key and the number of partitions"
-        fault = _wrong_parameters(job.partitioner, (key, 2), given, error)
-        _fail("shuffle", "partitioner", job.partitioner, f"on the key {brief(key)}", error, fault)
-    return partition
-
-
-def ask_group_key(job: Job, phase: str, keys: Iterable[Any]) -> list[Any]:
-    assert job.group_key is not None
-    groups = []
-    for key in keys:
-        try:
-            groups.append(group := job.group_key(key))
-            if type(group) not in (str, int):
-                _check_group(job.group_key, group)
-        except Exception as error:
-            fault = _wrong_parameters(job.group_key, (key,), "one whole key", error)
-            _fail(phase, "group key", job.group_key, f"on the key {brief(key)}", error, fault)
-    return groups
-
-
-def _check_group(group_key: Function, group: Any) -> None:
-    advice = "Return the part of the key that names its group, such as `key[0]`."
-    code = code_of(group_key) if group is None else None
-    if code and code.co_name != "<lambda>" and not returns_a_value(code):
-        raise Fault("nothing-returned", "It returned None.", advice)
-    if isinstance(group, Iterator):
-        raise Fault("group-key-yields", "It yields, where one answer is due.", advice)
-    if fault := _unhashable(group, "It gave"):
-        raise fault
-    refuse_nan([group])
-
-
-def raise_first_mistake(job: Job, parts: list[Reduced], order: list[int]) -> None:
-    """Raise what a single partition would have met first, unless the partitioner is to blame."""
-    if job.partitioner is not stable_partitioner:
-        refuse_parted(job, [key for part in parts for key in part.keys], "key")
-        refuse_parted(job, [key for part in parts for key in part.group_keys], "group")
-    failures, offset = [], 0
-    for part in parts:
-        if error := part.error:
-            ends = {"__init__": -1, "close": len(order)}
-            place = (
-                ends[error.method]
-                if error.position is None
-                else order.index(offset + error.position)
-            )
-            failures.append((place, error))
-        offset += len(part.keys)
-    if failures:
-        raise min(failures, key=lambda failure: failure[0])[1]
-
-
-def refuse_parted(job: Job, keys: list[Any], kind: str) -> None:
-    if len(set(keys)) == len(keys):
-        return
-    [(key, _)] = Counter(keys).most_common(1)
-    what = f"It sent that {kind} to two partitions, so no reducer saw all of its values."
-    if kind == "key":
-        advice = "Work the partition out from the key alone, with nothing random and no counter."
-    else:
-        advice = (
-            "A partitioner is given the whole key. Go by just the part that `group_key` keeps, or "
-            "leave `partitioner` out: the default does so."
-        )
-    fault = Fault("unstable-partitioner" if kind == "key" else "parted-group", what, advice)
-    _fail("shuffle", "partitioner", job.partitioner, f"on the {kind} {brief(key)}", fault, None)
-
-
-def _fail(
+def fail(
     phase: str,
     role: str,
     function: Function,
     place: str,
     error: Exception,
-    fault: Fault | None,
+    fault: Fault | None = None,
     method: str = "",
     position: int | None = None,
     found_in: str = "",
@@ -276,10 +165,10 @@ def _unusable_pair(pair: Any, error: Exception) -> Fault | None:
         return None
     if error.__traceback__ and error.__traceback__.tb_next:  # raised in a function that it called
         return None
-    return _unhashable(pair[0], "It emitted") or _not_a_number(pair[1], "It")
+    return unhashable(pair[0], "It emitted") or _not_a_number(pair[1], "It")
 
 
-def _unhashable(key: Any, deed: str) -> Fault | None:
+def unhashable(key: Any, deed: str) -> Fault | None:
     try:
         hash(key)
     except TypeError:
@@ -306,7 +195,7 @@ def _bare(function: Function) -> Function:
     return function
 
 
-def _wrong_parameters(
+def wrong_parameters(
     function: Function, arguments: Record, given: str, error: Exception
 ) -> Fault | None:
     if not isinstance(error, TypeError):

@@ -1,4 +1,4 @@
-"""A trace: what each phase of a run did, as plain data. `watching` writes it."""
+"""A trace: what each phase of a run did, as plain data. `watcher` writes it."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

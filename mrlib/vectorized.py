@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mrlib import engine
-from mrlib.columns import Column, map_columns
+from mrlib.column_mapper import Column, map_columns
 from mrlib.emit import wrap
 from mrlib.job import Function, Job
 

@@ -18,7 +18,7 @@ from mrlib.errors import JobError, brief
 from mrlib.job import Function, Job
 from mrlib.progress_bar import Bar
 from mrlib.records import as_records
-from mrlib.watching import Watcher
+from mrlib.watcher import Watcher
 
 MOST_WORKERS = 256
 SPLIT_BYTES = 4_000_000  # of a stream, for one map task

@@ -21,7 +21,7 @@ from mrlib.job import Attempt, Function, Job, make_job
 from mrlib.keys import stable_partitioner
 from mrlib.progress_bar import Bar, progress
 from mrlib.records import as_records
-from mrlib.watching import Watcher, running
+from mrlib.watcher import Watcher, running
 
 SPLIT_BYTES = 16_000_000  # more than for processes, since each wave costs a Spark job
 

@@ -14,13 +14,13 @@ from itertools import pairwise
 from time import time
 from typing import Any, NamedTuple
 
-from mrlib import engine, explain
+from mrlib import ask, engine
 from mrlib.backends import tasks
 from mrlib.backends.shipping import pack, unpack
 from mrlib.errors import JobError
 from mrlib.job import Function, Job, Reduced
 from mrlib.keys import stable_partitioner
-from mrlib.watching import fewer_collections
+from mrlib.watcher import fewer_collections
 
 
 class Step(NamedTuple):
@@ -139,4 +139,4 @@ def deal_groups(partitions: int, job: Job, packed_parts: Iterable[bytes]) -> lis
 
 
 def refuse_twins(job: Job, dealt: dict[None, list[bytes]]) -> None:
-    explain.refuse_parted(job, [group for each in dealt[None] for group in unpack(each)], "group")
+    ask.refuse_parted(job, [group for each in dealt[None] for group in unpack(each)], "group")

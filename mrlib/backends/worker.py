@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 from mrlib.backends.shipping import is_own, pack, unpack
 from mrlib.job import Function, Job
 from mrlib.progress_bar import follow
-from mrlib.watching import fewer_collections
+from mrlib.watcher import fewer_collections
 
 _to_parent: BinaryIO
 _speaking = Lock()

@@ -136,7 +136,7 @@ EDGES = st.sampled_from([0, 1, -1, 7, 2**31, 2**53 + 1, 2**62, -(2**63), 2**63 -
 def test_any_arithmetic_is_right_or_refused_without_help_from_the_sample(formula, a, b, c):
     mapper = eval(f"lambda a, b, c: (0, {formula})")
     frame = pd.DataFrame([(1, 2, 1.5), (a, b, c)])
-    with patch("mrlib.columns._telling_rows", lambda _: [0]), suppress(mr.JobError):
+    with patch("mrlib.column_mapper._telling_rows", lambda _: [0]), suppress(mr.JobError):
         together = mr.map_reduce(mapper, collect, frame, vectorized=True)
         assert repr(together) == repr([(0, [mapper(1, 2, 1.5)[1], mapper(a, b, c)[1]])])
 

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 from mrlib import explain, measuring
 from mrlib.emit import emissions, wrap
-from mrlib.errors import JobError, brief
+from mrlib.errors import Fault, JobError, brief
 from mrlib.job import Attempt, Function, Job, RunTasks
 from mrlib.keys import refuse_nan
 from mrlib.measuring import Cost, Counters, added_up, counting
@@ -92,8 +92,7 @@ class Log(Tally):
         if step == "combine":
             combined = ((key, value) for key, values in data.items() for value in values)
             log.sent = list(combined) if job.combiner else log.pairs
-            with explain.sorting(job, "shuffle"):  # in another process, no look-up would find NaN
-                refuse_nan(list(data))
+            _refuse_lost_keys(job, list(data))
         elif step == "shuffle":
             log.partition_of = {key: number for number, parcel in enumerate(data) for key in parcel}
         elif step == "group":  # copies, since a reducer may sort or empty its list
@@ -117,6 +116,14 @@ def log_emissions(function: Function, log: list[Any], ends: list[int], *fields: 
         yield emitted
         log.append(emitted)  # only now has the engine accepted it
     ends.append(len(log))
+
+
+def _refuse_lost_keys(job: Job, keys: list[Any]) -> None:
+    """NaN can't wait for the sort: once it has left this process, no look-up finds it again."""
+    try:
+        refuse_nan(keys)
+    except Fault as fault:
+        explain.fail("sort", "mapper", job.mapper, "on its keys", fault, found_in="shuffle")
 
 
 def _log_answer(function: Function, log: list[Any], key: Any) -> Any:
