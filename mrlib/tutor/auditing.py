@@ -5,27 +5,28 @@ from collections.abc import Iterator
 from contextlib import suppress
 from copy import deepcopy
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 from math import inf
 from textwrap import fill
 from typing import Any
 
 import mrlib
 from mrlib import engine
-from mrlib.api import make_job
-from mrlib.emit import emissions
+from mrlib.emit import PerTask, emissions, wrap
 from mrlib.errors import JobError, brief
-from mrlib.job import Function, Groups, Job, Record, pass_through
+from mrlib.job import Function, Groups, Job, Record, make_job, pass_through
 from mrlib.keys import stable_partitioner
+from mrlib.notebook import guarded
 from mrlib.records import as_records
-from mrlib.tutor.combiners import audit_combiner, reduced
+from mrlib.tutor.combiners import audit_combiner
 from mrlib.tutor.comparing import same
 from mrlib.tutor.freezing import freeze, thaw
-from mrlib.tutor.state import CONTAINERS, Snapshot, Variable, variables_of
+from mrlib.tutor.reaching import Variable
+from mrlib.tutor.state import CONTAINERS, Snapshot, state_of
 from mrlib.tutor.table import Finding
 
 SAMPLE = 500  # records; enough to repeat keys, few enough to run a dozen times
-REMARKS = ("order-of-values",)  # true of this job on other engines, though not a mistake here
+REMARKS = ("order-of-values", "number-of-tasks")  # true of the job, though it may be meant
 
 
 class Audit(list[Finding]):
@@ -39,38 +40,50 @@ class Audit(list[Finding]):
         )
 
 
-def audit(mapper: Function, reducer: Function, records: Any, **keywords: Any) -> Audit:
+def audit(mapper: Function, reducer: Function | None, records: Any, **keywords: Any) -> Audit:
     """Look for mistakes in any job, with no reference answer, on its first 500 records.
 
-    It takes `combiner`, `sort_key`, `partitioner`, `splits` and `partitions`, as `map_reduce` does.
+    It takes `combiner`, `sort_key`, `group_key`, `partitioner`, `splits` and `partitions`, as
+    `map_reduce` does.
 
     >>> audit(lambda n, word: (word, n), lambda word, ns: (word, max(ns)), [(1, "a"), (2, "a")])
     The job gave the same answer in every way that it was run.
     """
     job = make_job(mapper, reducer, **keywords)
-    return Audit(findings(job, list(islice(as_records(records), SAMPLE))))
+    with guarded(*job):
+        return Audit(findings(job, list(islice(as_records(records), SAMPLE))))
 
 
 def findings(job: Job, records: list[Record]) -> list[Finding]:
-    variables = variables_of([job.mapper, job.reducer, job.combiner])
+    variables = state_of([job.mapper, job.reducer, job.combiner])
     before = Snapshot(variables)
     try:
         # The other experiments mean nothing on functions that don't repeat themselves.
         if found := [*_shared_state(job, records, variables, before), *_mutation(job, records)]:
             return found
-        groups = engine.map_phase(job, deepcopy(records))
-        found = [*(audit_combiner(job, groups) if job.combiner else ()), *_hashing(job, groups)]
-        if not found:
-            engine.run(job, [deepcopy(records)])  # a job that simply fails should say so
-            found = [*_chance(job, records)]
-        return found or [*_value_order(job, groups)]
+        if job.reducer is not None:
+            groups = engine.map_phase(job, deepcopy(records))
+            if found := [*audit_combiner(job, groups), *_hashing(job, groups)]:
+                return found
+        usual = _run(job, records)  # a job that simply fails should say so
+        if found := [*_chance(job, records, usual)]:
+            return found
+        if job.reducer is None:
+            return []
+        return [*_value_order(job, records), *_number_of_tasks(job, records, usual)]
     finally:
         before.restore()
 
 
+def _run(job: Job, records: list[Record]) -> Any:
+    job = job.planned(records)
+    splits = engine.split_phase(deepcopy(records), job.splits or 1)
+    return thaw(freeze(engine.run(job, splits), inf))
+
+
 def _answer(job: Job, records: list[Record]) -> Any:
     try:
-        return thaw(freeze(engine.run(job, [deepcopy(records)]), inf))
+        return _run(job, records)
     except JobError:
         return None
 
@@ -104,25 +117,36 @@ def _shared_state(
 
 
 def _forgetful(job: Job, start: Snapshot) -> Job:
-    """The job as if each call ran on a new worker."""
+    """The job as if each task ran on a new worker, and so did each call that another could take."""
+
+    def new_task(step: str, data: Any) -> Any:
+        if step in ("split", "group"):
+            start.restore()
+        return data
 
     def call(function: Function, *arguments: Any) -> list[Any]:
         start.restore()
         return list(emissions(function(*arguments)))
 
-    return job._replace(mapper=partial(call, job.mapper), reducer=partial(call, job.reducer))
+    if not isinstance(job.mapper, PerTask):
+        job = job._replace(mapper=wrap(job.mapper, call))
+    # A job that says where its keys go may carry a total from one to the next: order inversion.
+    places_its_keys = job.partitioner is not stable_partitioner or job.partitions == 1
+    if not (job.reducer is None or isinstance(job.reducer, PerTask) or places_its_keys):
+        job = job._replace(reducer=wrap(job.reducer, call))
+    return job._replace(watch=new_task)
 
 
 def _mutation(job: Job, records: list[Record]) -> Iterator[Finding]:
     emitted = []
 
-    def watched(*fields: Any) -> Iterator[Any]:
-        for pair in emissions(job.mapper(*fields)):
+    def watched(mapper: Function, *fields: Any) -> Iterator[Any]:
+        for pair in emissions(mapper(*fields)):
             yield pair
             emitted.append((pair[1], freeze(pair[1], inf)))
 
     copies = deepcopy(records)
-    engine.map_phase(job._replace(mapper=partial(_as, job.mapper, watched)), copies)
+    engine.map_only_task(job._replace(mapper=wrap(job.mapper, watched)), copies)
     for original, used in zip(records, copies, strict=True):
         if freeze(original, inf) != freeze(used, inf):
             yield Finding(
@@ -139,11 +163,6 @@ def _mutation(job: Job, records: list[Record]) -> Iterator[Finding]:
                 f"{brief(value)}, which is what the reducer sees. Emit a copy, or a tuple.",
             )
             return
-
-
-def _as(_original: Function, stand_in: Function, *arguments: Any) -> Any:
-    """Call `stand_in`, while error messages go on naming the original."""
-    return stand_in(*arguments)
 
 
 def _hashing(job: Job, groups: Groups) -> Iterator[Finding]:
@@ -179,8 +198,8 @@ def _holds_text(value: Any) -> bool:
     return isinstance(value, (str, bytes))
 
 
-def _chance(job: Job, records: list[Record]) -> Iterator[Finding]:
-    if not same(_answer(job, records), _answer(job, records)):
+def _chance(job: Job, records: list[Record], usual: Any) -> Iterator[Finding]:
+    if not same(usual, _answer(job, records)):
         yield Finding(
             "not-repeatable",
             "The job gave two different answers on the same records. A cluster may run any task "
@@ -188,15 +207,51 @@ def _chance(job: Job, records: list[Record]) -> Iterator[Finding]:
         )
 
 
-def _value_order(job: Job, groups: Groups) -> Iterator[Finding]:
-    for key, values in groups.items() if job.reducer is not pass_through else ():
-        forward = reduced(job, key, values) if len(values) > 1 else None
-        if forward is not None and not same(forward, backward := reduced(job, key, values[::-1])):
+def _value_order(job: Job, records: list[Record]) -> Iterator[Finding]:
+    """Whole runs, since a reducer's output for one key may rest on the keys before it."""
+    usual, other = _outputs_by_key(job, records, 1), _outputs_by_key(job, records, -1)
+    for key, forward in usual.items():
+        if key not in other:
+            seen = "With each key's values in reverse, the reducer fails."
+        elif not same(forward, other[key]):
+            gives = f"the reducer gives {brief(other[key])}, not {brief(forward)}"
+            seen = f"With the values of {brief(key)} in reverse, {gives}."
+        else:
+            continue
+        yield Finding(
+            "order-of-values",
+            f"{seen} This engine keeps values in input order, but Hadoop doesn't: there the "
+            "reducer would have to sort them.",
+        )
+        return
+
+
+def _outputs_by_key(job: Job, records: list[Record], direction: int) -> dict[Any, Any]:
+    outputs = {}
+
+    def watch(step: str, data: Any) -> Any:
+        if step == "group":
+            return {key: values[::direction] for key, values in data.items()}
+        if step == "reduce":
+            for key, (first, end) in zip(data.group_keys, pairwise([0, *data.ends]), strict=False):
+                outputs[key] = thaw(freeze(data.outputs[first:end], inf))
+        return data
+
+    _answer(job._replace(watch=watch), records)
+    return outputs
+
+
+def _number_of_tasks(job: Job, records: list[Record], usual: Any) -> Iterator[Finding]:
+    """What a class keeps lasts for one task, and a cluster chooses how many there are."""
+    for role, tasks in [("mapper", "splits"), ("reducer", "partitions")]:
+        if not isinstance(getattr(job, role), PerTask) or getattr(job, tasks):
+            continue
+        one: dict[str, Any] = {tasks: 1}
+        if not same(usual, _answer(job._replace(**one), records)):
             yield Finding(
-                "order-of-values",
-                f"With the values of {brief(key)} in reverse, the reducer gives {brief(backward)}, "
-                f"not {brief(forward)}. This engine keeps values in input order, but Hadoop "
-                "doesn't: there the reducer would have to sort them.",
+                "number-of-tasks",
+                f"With `{tasks}=1` the job gives another answer. Each task has an instance of the "
+                f"{role} to itself, which knows nothing of what the other tasks were given.",
             )
             return
 
@@ -210,17 +265,21 @@ class Auditor:
     def __getattr__(self, name: str) -> Any:
         return getattr(mrlib, name)
 
-    def map_reduce(self, mapper: Function, reducer: Function, records: Any, **keywords: Any) -> Any:
-        records = list(as_records(records))
-        self._audit(make_job(mapper, reducer, **keywords), records)
+    def map_reduce(self, mapper: Function, reducer: Any, records: Any, **keywords: Any) -> Any:
+        records = list(records) if isinstance(records, Iterator) else records
+        parts = {name: part for name, part in keywords.items() if name in Job._fields}
+        self._audit(make_job(mapper, reducer, **parts), list(as_records(records)))
         return mrlib.map_reduce(mapper, reducer, records, **keywords)
 
     def pairs_from(self, mapper: Function, *record: Any) -> Any:
-        self._audit(make_job(mapper, pass_through), [record])
+        self._audit(make_job(mapper, None, splits=1), [record])
         return mrlib.pairs_from(mapper, *record)
 
     def outputs_from(self, reducer: Function, key: Any, values: list[Any]) -> Any:
-        self._audit(make_job(pass_through, reducer), [(key, value) for value in values])
+        job = make_job(pass_through, reducer)
+        if isinstance(job.reducer, PerTask):
+            job = job._replace(partitions=1)
+        self._audit(job, [(key, value) for value in values])
         return mrlib.outputs_from(reducer, key, values)
 
     def _audit(self, job: Job, records: list[Record]) -> None:

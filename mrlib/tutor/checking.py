@@ -2,15 +2,20 @@
 
 import sys
 from difflib import get_close_matches
+from pathlib import Path
 
 from mrlib.errors import JobError, brief
 from mrlib.notebook import notebook_shell
 from mrlib.tutor import showing
 from mrlib.tutor.judging import Verdict, judge
+from mrlib.tutor.lesson import history
+from mrlib.tutor.libraries import not_in_the_handout
 from mrlib.tutor.pointing import point, wants_pointer
 from mrlib.tutor.running import Namespace, run_exercise
+from mrlib.tutor.staleness import lost_edit, stale_results
 from mrlib.tutor.stopping import within_time
 from mrlib.tutor.table import Table, stored_tables
+from mrlib.unfinished import REACHED
 
 
 class Report:
@@ -42,18 +47,13 @@ def check(exercise: str | None = None) -> Report:
     namespace = sys._getframe(1).f_globals
     course = stored_tables()
     tables = {table.task.id: table for tables in course.values() for table in tables}
-    if exercise in tables:
-        [verdict] = _try([tables[exercise]], namespace)
-        if wants_pointer(verdict):
-            verdict = verdict._replace(pointer=point(tables[exercise], namespace))
-        report = Report([verdict], showing.as_text(verdict), showing.as_html(verdict))
-    elif exercise is None or exercise in course:
+    if exercise is None or (isinstance(exercise, str) and exercise in course.keys() - tables):
         name = exercise or _this_assignment(course, namespace)
-        verdicts = _try(course[name], namespace)
-        text, html = showing.scorecard_text(name, verdicts), showing.scorecard_html(name, verdicts)
-        report = Report(verdicts, text, html)
+        report = _scorecard(name, course[name], namespace)
+    elif isinstance(exercise, str) and exercise in tables:
+        report = _one_exercise(tables[exercise], namespace)
     else:
-        raise JobError(_no_such_exercise(exercise, tables))
+        raise JobError(_no_such_exercise(exercise, tables, namespace))
     if notebook_shell():
         report._ipython_display_()
     else:
@@ -62,17 +62,49 @@ def check(exercise: str | None = None) -> Report:
     return report
 
 
-def _try(tables: list[Table], namespace: Namespace) -> list[Verdict]:
-    return [judge(table, run_exercise(table.task, namespace, within_time)) for table in tables]
+def _one_exercise(table: Table, namespace: Namespace) -> Report:
+    verdict = _verdict(table, namespace)
+    if wants_pointer(verdict):
+        verdict = verdict._replace(pointer=point(table, namespace))
+    remarks = _foreign_libraries(table, namespace)
+    if verdict.status == "passed":
+        remarks += stale_results(table.task.functions)
+    verdict = verdict._replace(remarks=[*remarks, *verdict.remarks])
+    return Report([verdict], showing.as_text(verdict), showing.as_html(verdict))
+
+
+def _scorecard(name: str, tables: list[Table], namespace: Namespace) -> Report:
+    verdicts = [_verdict(table, namespace) for table in tables]
+    notes = [note for table in tables for note in _foreign_libraries(table, namespace)]
+    notes += stale_results([function for table in tables for function in table.task.functions])
+    text = showing.scorecard_text(name, verdicts, notes)
+    return Report(verdicts, text, showing.scorecard_html(name, verdicts, notes))
+
+
+def _verdict(table: Table, namespace: Namespace) -> Verdict:
+    return lost_edit(table, namespace) or judge(
+        table, run_exercise(table.task, namespace, within_time)
+    )
+
+
+def _foreign_libraries(table: Table, namespace: Namespace) -> list[str]:
+    names = {*table.task.functions, *history.behind(table.task.functions)} & namespace.keys()
+    return [
+        f'Your answer to "{table.task.id}" needs the library `{library}`, which the handout '
+        "doesn't install, so the grader may not have it. Do without it, or ask your instructor."
+        for library in not_in_the_handout([namespace[name] for name in names], table.libraries)
+    ]
 
 
 def _this_assignment(course: dict[str, list[Table]], namespace: Namespace) -> str:
     """A notebook is known by the functions that it defines, so it can be renamed or moved."""
 
     def fit(name: str) -> tuple[float, int]:
-        functions = {function for table in course[name] for function in table.task.functions}
-        defined = len(functions & namespace.keys())
-        return defined / len(functions), defined
+        tasks = [table.task for table in course[name]]
+        found = [function in namespace for task in tasks for function in task.functions]
+        found += [Path(script).is_file() for task in tasks for script in task.scripts]
+        found += [True for task in tasks if task.id in namespace.get(REACHED, ())]
+        return sum(found) / max(1, len(found)), sum(found)
 
     best = max(course, key=fit)
     if not fit(best)[1]:
@@ -80,8 +112,13 @@ def _this_assignment(course: dict[str, list[Table]], namespace: Namespace) -> st
     return best
 
 
-def _no_such_exercise(exercise: object, tables: dict[str, Table]) -> str:
+def _no_such_exercise(exercise: object, tables: dict[str, Table], namespace: Namespace) -> str:
     owners = {name: id for id, table in tables.items() for name in (*table.task.functions, id)}
-    close = get_close_matches(getattr(exercise, "__name__", str(exercise)), owners, n=1)
-    guess = f' Did you mean `mr.check("{owners[close[0]]}")`?' if close else ""
-    return f"There is no exercise called {brief(exercise)}.{guess}"
+    if isinstance(exercise, str):
+        problem, meant = f"There is no exercise called {brief(exercise)}.", exercise
+    else:
+        problem = "`mr.check` takes the name of an exercise, in quotes."
+        held_in = (name for name in owners if name in namespace and namespace[name] is exercise)
+        meant = next(held_in, str(getattr(exercise, "__name__", "")))
+    close = get_close_matches(meant, owners, n=1)
+    return f'{problem} Did you mean `mr.check("{owners[close[0]]}")`?' if close else problem

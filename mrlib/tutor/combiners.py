@@ -8,9 +8,8 @@ from numbers import Number
 from typing import Any
 
 from mrlib import engine
-from mrlib.api import make_job
 from mrlib.errors import JobError, brief
-from mrlib.job import Function, Groups, Job, Pair, pass_through
+from mrlib.job import Function, Groups, Job, Pair, make_job, pass_through
 from mrlib.tutor.comparing import same
 from mrlib.tutor.freezing import freeze, thaw
 from mrlib.tutor.table import Finding
@@ -42,8 +41,9 @@ def _combined(job: Job, key: Any, values: list[Any]) -> list[Any]:
     return engine.combine_key(job, key, deepcopy(values)) if values else []
 
 
-def reduced(job: Job, key: Any, values: list[Any]) -> Any:
+def _reduced(job: Job, key: Any, values: list[Any]) -> Any:
     """One key's outputs as plain data, or FAILED."""
+    [key] = engine.regroup_phase(job, [key], [[]])[1]
     try:
         return thaw(freeze(engine.reduce_phase(job, [key], [deepcopy(values)]).outputs, inf))
     except JobError:
@@ -51,13 +51,13 @@ def reduced(job: Job, key: Any, values: list[Any]) -> Any:
 
 
 def audit_combiner(job: Job, groups: Groups) -> Iterator[Finding]:
-    for key, values in groups.items():
+    for key, values in groups.items() if job.combiner else ():
         once = _combined(job, key, values)
-        answers = {"not at all": reduced(job, key, values), "once": reduced(job, key, once)}
-        answers["on two unequal parts"] = reduced(job, key, _in_parts(job, key, values))
+        answers = {"not at all": _reduced(job, key, values), "once": _reduced(job, key, once)}
+        answers["on two unequal parts"] = _reduced(job, key, _in_parts(job, key, values))
         try:
             again = _combined(job, key, _in_parts(job, key, values))
-            answers["twice"] = reduced(job, key, again)
+            answers["twice"] = _reduced(job, key, again)
         except JobError:
             answers["twice"] = FAILED
         usual = answers["not at all"]
@@ -104,7 +104,7 @@ def _on_numbers(job: Job, key: Any) -> list[Any] | None:
 
 def _depends_on_count(job: Job, key: Any) -> bool:
     """The reducer can't tell how a total is shared out, yet can tell among how many."""
-    shared, lumped, alone = (reduced(job, key, values) for values in ([1, 3], [4, 0], [4]))
+    shared, lumped, alone = (_reduced(job, key, values) for values in ([1, 3], [4, 0], [4]))
     return same(shared, lumped) and not same(lumped, alone)
 
 

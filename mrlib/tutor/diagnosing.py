@@ -10,6 +10,9 @@ from mrlib.tutor.freezing import thaw
 from mrlib.tutor.table import KnownMistake, Outcome, Results, Table
 
 UPSETS_EVERYTHING = ("shared-state", "changes-emitted")
+# How a hint begins that doesn't account for all that failed.
+ELSEWHERE = "Another case fails outright."
+IN_PART = "This is about the case shown; there is more to mend in others."
 
 
 class Diagnosis(NamedTuple):
@@ -52,7 +55,7 @@ def _diagnoses(table: Table, results: Results, failing: list[int]) -> Iterator[D
     yield from findings
     for number in failing:
         if outcomes[number].mistake:
-            hint = f"Another case fails outright. {outcomes[number].error}"
+            hint = f"{ELSEWHERE} {outcomes[number].error}"
             yield Diagnosis(shown, outcomes[number].mistake, hint)
     yield from _packaging(table, shown, outcomes[shown])
     if _ignores_input(table, outcomes, public):
@@ -103,8 +106,7 @@ def _one_of_two_mistakes(
         }
         if len(suspects) == 1:
             [(name, hint)] = suspects.items()
-            caution = "This is about the case shown. Others go wrong in another way too."
-            yield Diagnosis(wrong[0], name, f"{caution} {hint}")
+            yield Diagnosis(wrong[0], name, f"{IN_PART} {hint}")
 
 
 def _evidence(outcome: Outcome) -> int:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from mrlib.tutor.agreeing import passes
+from mrlib.tutor.diagnosing import ELSEWHERE, IN_PART
 from mrlib.tutor.freezing import Frozen
 from mrlib.tutor.judging import Verdict
 from mrlib.tutor.locating import Pointer, locate
@@ -10,12 +11,20 @@ from mrlib.tutor.running import Namespace, helpers, run_case, unattended
 from mrlib.tutor.table import Table
 
 # No edit of a line mends these, or their own message already says just where to look.
-NEEDS_NO_SEARCH = ("no-job", "breakpoint", "shadowed-builtin", "out-of-memory")
+NEEDS_NO_SEARCH = (
+    "no-job",
+    "breakpoint",
+    "shadowed-builtin",
+    "out-of-memory",
+    "needs-another-exercise",
+)
 
 
 def wants_pointer(verdict: Verdict) -> bool:
-    is_public = verdict.example is not None and verdict.example.public
-    return is_public and verdict.mistake not in NEEDS_NO_SEARCH
+    """Not where a hint explains every failure: the search would be most of grading's cost."""
+    if verdict.example is None or not verdict.example.public or verdict.mistake in NEEDS_NO_SEARCH:
+        return False
+    return not verdict.hint or verdict.hint.startswith((ELSEWHERE, IN_PART))
 
 
 def point(table: Table, namespace: Namespace) -> Pointer | None:

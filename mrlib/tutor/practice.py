@@ -57,6 +57,8 @@ class Streak:
 
     length: int = 0
     answered: set["Problem"] = field(default_factory=set)
+    last_answer: Any = None
+    newest: "Problem | None" = None  # drawn at random since that answer was given
 
     def note(self, problem: "Problem", right: bool) -> str:
         if problem in self.answered:
@@ -94,6 +96,14 @@ class Problem:
             return Reply(False, _streak.length, text)
         if not isinstance(value, Real):
             text = "Give your prediction as a number, as in `problem.answer(12)`."
+            return Reply(False, _streak.length, text)
+        is_left_over = self is _streak.newest and value == _streak.last_answer
+        _streak.last_answer, _streak.newest = value, None
+        if is_left_over:  # the cell was run again, before the student had seen the new problem
+            text = (
+                f"{value} was your answer to the last problem, so it doesn't count for this one. "
+                "Put your new prediction in its place, and run this cell again."
+            )
             return Reply(False, _streak.length, text)
         right = bool(value == self._steps()[-1])
         verdict = "Right." if right else f"Not {value}. {self._hint(value)}"
@@ -150,5 +160,10 @@ def practice(seed: int | None = None) -> Problem:
         problem = Problem(numbers, random.choice(list(MAPS)), fold_body, start)
         results = problem._slips().values()
         # Where two slips give one result, a hint could name the wrong one.
-        if len(set(results)) == len(results) > 0:
+        if not len(set(results)) == len(results) > 0:
+            continue
+        if seed is not None:
+            return problem
+        if problem._steps()[-1] != _streak.last_answer:
+            _streak.newest = problem
             return problem

@@ -8,6 +8,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from difflib import get_close_matches
 from functools import cache, partial
 from itertools import islice
+from operator import call
 from pathlib import Path
 from types import CodeType
 from typing import Any
@@ -19,7 +20,7 @@ from mrlib.tutor.auditing import Auditor
 from mrlib.tutor.budgets import cost_of
 from mrlib.tutor.freezing import SIZE_LIMIT, freeze
 from mrlib.tutor.table import Case, Finding, Outcome, Results, Task
-from mrlib.unfinished import REACHED, Unfinished, require_written
+from mrlib.unfinished import REACHED, Unfinished, is_stub, require_written
 
 Namespace = dict[str, Any]
 Guard = Callable[[Callable[[], Any]], Any]
@@ -28,13 +29,8 @@ ENDS_THE_EXERCISE = ("not-started", "endless", "out-of-memory", "too-much")
 ALIKE = 0.85  # of two names, for one to pass for a misspelling of the other
 
 
-def run_exercise(
-    task: Task, namespace: Namespace, guard: Guard = lambda run: run(), mr: Any = mrlib
-) -> Results:
+def run_exercise(task: Task, namespace: Namespace, guard: Guard = call, mr: Any = mrlib) -> Results:
     """Run every case, each through `guard`. The calls see `mr` in place of the kit."""
-    if "grader.received" not in sys.modules and guard.__module__.startswith("grader.sandbox"):
-        old: Any = run_exercise(task, namespace, lambda run: guard(run), mr)  # until it switches
-        return old._replace(outcomes=[outcome[:5] for outcome in old.outcomes])
     if absence := _absence(task, namespace):
         return Results([absence], [])
     scope, outcomes = helpers(task, mr), []
@@ -42,6 +38,7 @@ def run_exercise(
         for case in task.cases:
             outcomes.append(_outcome(guard, partial(run_case, task, case, scope, namespace)))
             if outcomes[-1].mistake in ENDS_THE_EXERCISE:
+                outcomes[-1] = _blame_the_right_exercise(task, namespace, outcomes[-1])
                 return Results(outcomes, [])
         return Results(outcomes, _audit(task, scope, namespace, guard))
 
@@ -111,6 +108,15 @@ def _missing(task: Task, name: str, namespace: Namespace) -> Outcome:
     return Outcome(None, "NameError", what, "missing")
 
 
+def _blame_the_right_exercise(task: Task, namespace: Namespace, outcome: Outcome) -> Outcome:
+    """An answer that is written, but calls one that isn't, is not "not started"."""
+    if outcome.mistake != "not-started" or f'"{task.id}"' in outcome.error:
+        return outcome
+    if any(is_stub(namespace[name]) for name in task.functions):
+        return outcome
+    return outcome._replace(mistake="needs-another-exercise")
+
+
 def misspellings(name: str, others: list[str]) -> list[str]:
     """Those of the other names that are nearly this one, the nearest first."""
     spelt = {other.lower(): other for other in sorted(others) if other != name}
@@ -145,8 +151,8 @@ def _audit(task: Task, scope: Namespace, namespace: Namespace, guard: Guard) -> 
     """Run each kind of call again on its largest public case, with an auditor as `mr`."""
     largest = {task.rules[case.rule].call: case for case in task.cases if case.public}
     auditor = Auditor()
-    for call, case in largest.items():
-        if "mr." in call and not task.scripts:
+    for source, case in largest.items():
+        if "mr." in source and not task.scripts:
             case = case._replace(measured=False)
             _outcome(guard, partial(run_case, task, case, scope | {"mr": auditor}, namespace))
     return list({finding.mistake: finding for finding in auditor.findings}.values())

@@ -169,6 +169,9 @@ def test_a_job_that_fails_says_why():
 
 
 @settings(max_examples=60)
-@given(jobs())
+@given(jobs(additions=True))
 def test_sound_jobs_are_never_accused(job):
-    assert {finding.mistake for finding in mr.audit(**job)} <= {"order-of-values"}
+    assert {finding.mistake for finding in mr.audit(**job)} <= {
+        "order-of-values",
+        "number-of-tasks",
+    }

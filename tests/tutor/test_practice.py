@@ -96,3 +96,13 @@ def test_what_is_not_a_number_costs_nothing(value):
     assert not reply
     assert "number" in reply.text
     assert solve(2).streak == 2
+
+
+def test_the_last_problems_number_is_not_taken_for_an_answer_to_a_new_one():
+    for _ in range(20):
+        first = mr.practice()
+        streak = first.answer(result_of(first)).streak
+        second = mr.practice()
+        reply = second.answer(result_of(first))
+        assert (reply.streak, "last problem" in reply.text) == (streak, True)
+        assert second.answer(result_of(second))
