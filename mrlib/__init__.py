@@ -8,6 +8,7 @@ from mrlib.errors import JobError
 from mrlib.job import sum_values
 from mrlib.keys import compare_to_key, stable_partitioner
 from mrlib.measuring import count, measure
+from mrlib.notebook import in_kernel
 from mrlib.progress_bar import progress
 from mrlib.unfinished import todo
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from mrlib.tutor.auditing import audit
     from mrlib.tutor.checking import check
     from mrlib.tutor.combiners import combine_twice
+    from mrlib.tutor.loops import limit_loops
     from mrlib.tutor.practice import practice
     from mrlib.viz.plots.costs import plot_costs
     from mrlib.viz.plots.fold import plot_fold
@@ -34,6 +36,7 @@ __all__ = [
     "compare_to_key",
     "count",
     "datasets",
+    "limit_loops",
     "map_reduce",
     "measure",
     "outputs_from",
@@ -57,6 +60,7 @@ _HOMES = {
     "audit": "tutor.auditing",
     "check": "tutor.checking",
     "combine_twice": "tutor.combiners",
+    "limit_loops": "tutor.loops",
     "plot_costs": "viz.plots.costs",
     "plot_fold": "viz.plots.fold",
     "practice": "tutor.practice",
@@ -75,3 +79,7 @@ def __getattr__(name: str) -> Any:
 
 def __dir__() -> list[str]:
     return __all__
+
+
+if in_kernel():
+    import_module("mrlib.tutor.lesson").attend()

@@ -61,7 +61,7 @@ def modelled_counters(job):
 
 
 @st.composite
-def jobs(draw, additions=False):
+def jobs(draw, additions=True):
     """Keywords for `map_reduce`: a sound job, with every option drawn at random."""
     numbers = st.integers(-4, 4) | st.sampled_from([1.0, 2.5, True])
     words = st.text("abÉ ", max_size=3)
@@ -113,7 +113,7 @@ def jobs(draw, additions=False):
         def close(self):
             return [("seen", self.seen)] * (self.seen % 3)
 
-    summing = draw(st.sampled_from([yielding, yielding, Holding] if additions else [yielding]))
+    summing = draw(st.sampled_from([yielding, yielding, Holding]))
     mapper, reducer, combiners = draw(
         st.sampled_from(
             [
@@ -123,10 +123,10 @@ def jobs(draw, additions=False):
                 (summing, none_or_many, [None]),
                 (summing, Numbering, [None]),
                 (summing, None, [None]),
-            ][: None if additions else 4]
+            ]
         )
     )
-    group_key = draw(st.sampled_from([None, None, head] if additions else [None]))
+    group_key = draw(st.sampled_from([None, None, head]))
 
     def partitioner(key, partitions):
         return int(size(head(key) if group_key else key)) % partitions

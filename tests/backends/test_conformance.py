@@ -21,7 +21,7 @@ def on_spark(backend):
 
 def test_random_jobs_match_the_model(backend):
     @settings(max_examples=15 if on_spark(backend) else 100)
-    @given(jobs(additions=True), st.sampled_from([list, iter]))
+    @given(jobs(), st.sampled_from([list, iter]))
     def holds(job, source):
         given_as = job | {"records": source(job["records"])}
         assert mr.map_reduce(**given_as, backend=backend) == modelled(job)
@@ -31,7 +31,7 @@ def test_random_jobs_match_the_model(backend):
 
 def test_random_traces_match_those_of_one_process(backend):
     @settings(max_examples=4 if on_spark(backend) else 60)
-    @given(jobs(additions=True))
+    @given(jobs())
     def holds(job):
         run, here = mr.trace(**job, backend=backend), mr.trace(**job)
         assert run.output == modelled(job)
@@ -44,7 +44,7 @@ def test_random_traces_match_those_of_one_process(backend):
 
 def test_random_jobs_cost_what_they_do_in_one_process(backend):
     @settings(max_examples=4 if on_spark(backend) else 40)
-    @given(jobs(additions=True))
+    @given(jobs())
     def holds(job):
         with mr.measure() as measured:
             assert mr.map_reduce(**job, backend=backend) == modelled(job)

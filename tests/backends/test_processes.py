@@ -247,7 +247,7 @@ def test_in_a_notebook():
         "[('a', 3)]\n",
         "[('a', 30)]\n",
         "at 1\nat 2\n[('b', 3)]\n",
-        'This needs the exercise "counting". Finish it, then run this cell again.\n',
+        'This needs the exercise "counting". Finish it, then run the cells from there to here.\n',
     ]
     [shown] = failed[0].traceback
     assert "line 2, in mapper:  yield 'c', n / 0" in shown

@@ -49,7 +49,7 @@ def test_a_session_and_its_dataframe(spark):
 
 def test_outputs_left_on_the_cluster_match_the_model(spark):
     @settings(max_examples=5)
-    @given(jobs(additions=True))
+    @given(jobs())
     def holds(job):
         assert spark.to_rdd(**job).collect() == modelled(job)
 

@@ -31,13 +31,13 @@ def python(code, **environment):
 
 
 @settings(max_examples=400)
-@given(jobs(additions=True))
+@given(jobs())
 def test_map_reduce_agrees_with_the_model(job):
     assert mr.map_reduce(**job) == modelled(job)
 
 
 @settings(max_examples=200)
-@given(jobs(additions=True))
+@given(jobs())
 def test_a_trace_agrees_with_the_model_and_loses_no_pair(job):
     trace = mr.trace(**job)
     assert trace.output == modelled(job)
@@ -52,7 +52,7 @@ def test_a_trace_agrees_with_the_model_and_loses_no_pair(job):
     assert [next(made[task]) for task in trace.output_tasks] == trace.output
 
 
-@given(jobs(additions=True))
+@given(jobs())
 def test_measuring_changes_no_answer_and_gives_the_cost_of_the_trace(job):
     with mr.measure() as measured:
         outputs, trace = mr.map_reduce(**job), mr.trace(**job)
@@ -60,7 +60,7 @@ def test_measuring_changes_no_answer_and_gives_the_cost_of_the_trace(job):
     assert measured == [trace.cost, trace.cost]
 
 
-@given(jobs(additions=True))
+@given(jobs())
 def test_a_one_pass_iterator_gives_the_same_answer(job):
     assert mr.map_reduce(**job | {"records": iter(job["records"])}) == modelled(job)
 
