@@ -1,5 +1,6 @@
 """The `mrgrade` commands that prepare an assignment."""
 
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -19,14 +20,14 @@ def build(
     check: Annotated[bool, typer.Option(help="Write nothing; fail if a file is stale.")] = False,
 ) -> None:
     """Try assignments on their known programs, and write what is generated from them."""
-    from grader.authoring import building
+    from grader.authoring import building, mutants
     from grader.authoring.proofreading import ungraded
 
     for assignment in _chosen(names):
         if not check:
             building.build(assignment, run)
-            for warning in ungraded(assignment):
-                typer.echo(f"{assignment.name}: {warning}")
+            for warning in chain(ungraded(assignment), mutants.warnings(assignment)):
+                typer.echo(f"{assignment.name}: {warning}\n")
             typer.echo(f"Built {assignment.name}.")
         elif stale := building.out_of_date(assignment):
             raise GraderError(f"{stale[0]} is out of date. Run: mrgrade build {assignment.name}")

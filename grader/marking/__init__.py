@@ -3,7 +3,8 @@
 from grader.marking.answers import Answers, find_answers
 from grader.marking.desk import marking_page
 from grader.marking.papers import Held, Paper
-from grader.marking.saved import Given, Marking, is_marking_file, read_marking
+from grader.marking.saved import is_marking_file
+from grader.marking.scoring import Given, Marking, read_marking
 from grader.marking.whole_notebook import notebook_page, notebook_path
 
 __all__ = [

@@ -16,7 +16,7 @@ from grader.marking.contents import cells_in
 from grader.marking.papers import Paper
 from grader.marking.pictures import Picture, largest_allowed
 from grader.marking.rendering import PAGE, TEMPLATES, prose, rendered
-from grader.marking.saved import Marking, whole_answer_items
+from grader.marking.scoring import Marking, whole_answer_items
 from grader.marking.sorting import prompt_of, written
 from grader.marking.whole_notebook import notebook_path, pseudonym
 from grader.question import label_of

@@ -157,6 +157,15 @@ def test_a_blank_that_no_exercise_owns_is_pointed_out(weather, tmp_path):
     assert "`f`, but no exercise gives it points" in succeed("release", tmp_path / "out", weather)
 
 
+def test_build_warns_of_a_wrong_edit_that_keeps_full_marks(weather):
+    exercises = weather / "exercises.py"
+    only_warm = exercises.read_text(encoding="utf-8").replace("range(-30, 40)", "range(1, 40)")
+    exercises.write_text(only_warm.replace("[0])", "[-9])"), encoding="utf-8")
+    (weather / "programs.toml").unlink()
+    extended(weather, [code('mr.map_reduce(reading_mapper, hottest_reducer, [("Oslo", [0])])')])
+    assert "full marks" in succeed("build", weather)
+
+
 def test_an_id_may_not_collide_with_one_from_an_earlier_release(weather, tmp_path):
     out = tmp_path / "out"
     (out / "notebooks").mkdir(parents=True)

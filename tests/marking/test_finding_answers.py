@@ -24,8 +24,11 @@ from marking.classroom import (
     work_of,
 )
 
+from grader.assignment import assignments
+from grader.authoring.notebooks import student_notebook
 from grader.marking import find_answers, notebook_page
 from grader.marking.pictures import Picture
+from grader.question import label_of
 from grader.submissions import Work
 
 SAID = "One key has most of the pairs."
@@ -86,6 +89,20 @@ def test_the_handout_is_blank_and_only_what_a_student_wrote_is_their_own(weather
     answers = found(weather, filled_in(weather))
     assert [answer.digest for answer in answers.written.values()] == ["blank", "blank"]
     assert words(answers.own) == "def hottest_reducer(station, values): yield station, max(values)"
+
+
+@pytest.mark.parametrize("lesson", assignments(), ids=lambda lesson: lesson.name)
+def test_each_of_the_kits_questions_is_found_without_its_label(lesson):
+    cells = json.loads(student_notebook(lesson))["cells"]
+    untouched = found(lesson, cells)
+    assert {each.digest for each in [untouched.own, *untouched.written.values()]} == {"blank"}
+    said = {question.id: [] for question in lesson.questions}
+    for cell in cells:
+        if id := label_of("".join(cell["source"])):
+            cell["source"] = f"my_{len(said[id])}_{id}"
+            said[id].append(cell["source"])
+    written = found(lesson, cells).written
+    assert {id: words(answer).split() for id, answer in written.items()} == said
 
 
 def test_a_notebook_from_before_the_questions_has_blank_answers(weather):

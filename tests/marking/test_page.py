@@ -18,6 +18,7 @@ from marking.classroom import (
     shown,
     work_of,
 )
+from msgspec.json import encode
 
 from grader.errors import GraderError
 from grader.marking import (
@@ -220,15 +221,29 @@ def test_markers_who_disagree_are_asked_and_a_revision_is_not(publish, new_marke
         mark(page, "hot key", "2")
         mark(page, "mappers", key)
         files.append(save(page))
-    with pytest.raises(GraderError, match=r"Kim\.json and .*Lee\.json disagree on why: cy\nOpen"):
-        points(*files)
+    assert files[0].name.endswith("marks-weather-Kim.json")
+    assert points(*files) == {"ann": 2, "bo": 2, "cy": None}
 
-    page = pages[0]
-    page.set_input_files("#files", files[1])
-    page.locator("#parts", has_text="1 to settle").wait_for()
-    page.locator("#rivals button", has_text="Lee: 4").click()
-    mark(page, "hot key", "1")
-    assert points(save(page), *files) == {"ann": 4, "bo": 4, "cy": 4}
+    pages[0].set_input_files("#files", files[1])
+    for page in pages[0], new_marker(publish(files=files)):
+        page.locator("#parts", has_text="1 to settle").wait_for()
+        mark(page, "mappers")
+        page.locator("#rivals button", has_text="Lee: 4").click()
+        mark(page, "hot key", "1")
+        assert points(save(page), *files) == {"ann": 4, "bo": 4, "cy": 4}
+
+
+def test_an_item_that_markers_changed_differently_waits(publish, new_marker, save, points):
+    files = []
+    for excerpt, worth in {"hot key": "1", "mappers": "3"}.items():
+        page = new_marker(publish())
+        mark(page, excerpt, "1", "e", worth, "Enter")
+        mark(page, "One reducer", "2")
+        files.append(save(page))
+    assert points(*files) == {"ann": None, "bo": None, "cy": None, "di": 2}
+    page = new_marker(publish(files=files))
+    page.locator("#rivals button", has_text="+3").click()
+    assert points(*files, save(page)) == {"ann": 3, "bo": 3, "cy": 3, "di": 2}
 
 
 def test_a_changed_answer_loses_its_mark_and_says_so(weather, papers, publish, new_marker, save):
@@ -271,13 +286,15 @@ def test_held_work_is_settled(weather, publish, new_marker, save):
     ("old", "new", "complaint"),
     [
         ('"weather"', '"cards"', "holds marks for cards"),
-        ('"marks": [', '"marks": [[', "is not"),
-        ('"share": 0.5', '"share": "half"', "is not"),
+        ('"marks":[', '"marks":[[', "is not"),
+        ('"share":0.5', '"share":"half"', "is not"),
     ],
 )
 def test_a_wrong_file_is_refused(weather, publish, new_marker, tmp_path, old, new, complaint):
     path = tmp_path / "wrong.json"
-    path.write_bytes(read_marking([], weather, WORTH).to_json().replace(old.encode(), new.encode()))
+    path.write_bytes(
+        encode(read_marking([], weather, WORTH).saved).replace(old.encode(), new.encode())
+    )
     with pytest.raises(GraderError, match=complaint):
         read_marking([path], weather, WORTH)
     page = new_marker(publish())
@@ -368,7 +385,7 @@ def test_a_class_with_heavy_plots_fits(weather, papers, publish, monkeypatch):
 
 
 def test_a_reworded_item_stays_for_those_who_have_it(weather, papers, tmp_path):
-    saved = json.loads(read_marking([], weather, WORTH).to_json())
+    saved = json.loads(encode(read_marking([], weather, WORTH).saved))
     for item in saved["items"]:
         if item["part"] == "why" and item["text"]:
             item["id"] = item["text"] = f"Once: {item['text']}"
@@ -378,4 +395,4 @@ def test_a_reworded_item_stays_for_those_who_have_it(weather, papers, tmp_path):
     marking = read_marking([tmp_path / "old.json"], weather, WORTH)
     assert is_marking_file(tmp_path / "old.json")
     assert marking.given(papers[0])[0].items == [("Once: Names the hot key", 2)]
-    assert b"Once: Blames" not in marking.to_json()
+    assert b"Once: Blames" not in encode(marking.saved)

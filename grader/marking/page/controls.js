@@ -89,6 +89,7 @@ function nextUnmarked() {
   const part = DATA.parts.find((each) => each.worth && shareOf(each).some((a) => !isDone(each, a)));
   $("filter").value = $("search").value = "";
   if (part) showPart(part);
+  else if (DATA.parts.some((each) => disputedItems(each).length)) say("Markers changed a rubric differently: see the tab that has something to settle.");
   else say("All in your share that carries points is marked. Save your marks, and send in the file.");
 }
 

@@ -1,4 +1,5 @@
-// The marks and the rubrics: how edits merge, and what an answer scores. saved.py has the same rules.
+// The marks and the rubrics: how edits merge, and what an answer scores.
+// saved.py and scoring.py have the same rules.
 
 const DATA = JSON.parse(document.getElementById("data").textContent);
 const START = "(start)", NONE = "(none)", FULL = "(full)";
