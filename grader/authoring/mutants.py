@@ -46,7 +46,7 @@ class Probe(NamedTuple):
 
 def warnings(assignment: Assignment) -> Iterator[str]:
     """A paragraph for each part of a solution that can be made wrong at no cost in points."""
-    lesson, namespace = LessonData(assignment), _with_source(assignment)
+    lesson, namespace = LessonData(assignment), namespace_with_source(assignment)
     for exercise, table in zip(assignment.exercises, grading_tables(assignment), strict=True):
         if exercise.scripts or exercise.is_number:
             continue
@@ -59,7 +59,7 @@ def warnings(assignment: Assignment) -> Iterator[str]:
         yield from (f"{exercise.id}: {text}" for text in found)
 
 
-def _with_source(assignment: Assignment) -> Namespace:
+def namespace_with_source(assignment: Assignment) -> Namespace:
     """The solved notebook's globals, with its definitions made again from source that is kept."""
     namespace = assignment.namespace()
     for number, cell in enumerate(assignment.solved_cells, 1):

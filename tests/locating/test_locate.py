@@ -220,8 +220,7 @@ def test_the_lessons_data_is_not_copied_and_can_still_be_the_mistake():
     ids=lambda lines: lines[-1].strip(),
 )
 def test_endless_and_swelling_code_is_stopped_by_steps(lines, monkeypatch):
-    for limit in ("EFFORT_ON_ONE_EDIT", "EFFORT_ON_RANKING", "EFFORT_IN_ALL"):
-        monkeypatch.setattr(search, limit, 500_000)
+    monkeypatch.setattr(search, "EFFORT_IN_ALL", search.EFFORT_ON_ONE_EDIT)
     tracemalloc.start()
     try:
         point(function(*lines), {"f([1])": 1234, "f([2, 3])": 4321})

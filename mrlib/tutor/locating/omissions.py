@@ -3,6 +3,7 @@
 import ast
 import builtins
 from collections.abc import Iterator, MappingView
+from itertools import product
 from types import GeneratorType
 
 from mrlib.tutor.locating.clues import SENTENCE_MARKS
@@ -111,29 +112,40 @@ def unused_variables(at: Context) -> Iterator[Change]:
     if not at.is_value() or _is_only_shown(at):
         return
     node = at.node
+    advice = "Look at whether this is the value that you mean."
     if not isinstance(node, (ast.Name, ast.Compare, ast.BoolOp)):
-        for variable in map(name, at.variables(*map(type, at.samples()))):
-            yield Change(variable, "Look at whether this is the value that you mean.")
+        kinds = [] if isinstance(at.parent, ast.Tuple) else map(type, at.samples())
+        yield from (Change(name(variable), advice) for variable in at.variables(*kinds))
+    if isinstance(at.parent, ast.Tuple) and not isinstance(node, ast.Constant):
+        yield Change(ast.Constant(1), advice)
     if isinstance(at.parent, (ast.Return, ast.Yield)) and not isinstance(node, ast.Tuple):
         advice = "Look at how many parts this should have."
         for part in [*map(name, at.variables()), ast.Constant(1)]:
             yield Change(build("(Y, X)", X=node, Y=part), advice)
             yield Change(build("(X, Y)", X=node, Y=part), advice)
     if at.was(*NUMBERS) and not at.was(bool):
-        advice = "Look at whether this is the number that you mean."
-        for variable in map(name, at.variables(str, list, tuple)):
-            yield Change(build("len(Y)", Y=variable), advice)
-        for variable in map(name, at.variables(int) if isinstance(node, ast.Constant) else []):
-            yield Change(build("Y - 1", Y=variable), advice)
-        if not isinstance(node, ast.Constant):
-            for variable in map(name, [*at.clues.settings, *at.variables(*NUMBERS)]):
-                for template in ("X + Y", "X - Y", "X * Y", "X / Y", "X % Y"):
-                    advice = "Look at this number: something is missing from its calculation."
-                    yield Change(build(template, X=node, Y=variable), advice)
+        yield from _calculations(at)
     if at.was(list, tuple, str):
         for variable in map(name, at.variables(int)):
             yield Change(build("X[:Y]", X=node, Y=variable), PART)
             yield Change(build("X[Y]", X=node, Y=variable), PART)
+
+
+def _calculations(at: Context) -> Iterator[Change]:
+    numbers = [*at.clues.settings, *at.variables(*NUMBERS)]
+    other = "Look at whether this is the number that you mean."
+    more = "Look at this number: something is missing from its calculation."
+    choices = [(at.variables(str, list, tuple), other, ["len(Y)", "sum(Y)"])]
+    if isinstance(at.node, ast.Constant):
+        choices.append((numbers, other, ["Y - 1", "1 - Y"]))
+    else:
+        choices.append((numbers, more, ["X + Y", "X - Y", "X * Y", "X / Y", "X % Y"]))
+        choices.append((at.variables(list, tuple), more, ["X / len(Y)", "X / sum(Y)"]))
+        if at.site.enclosing(ast.Slice) or isinstance(at.parent, ast.Call):
+            choices.append((at.variables(int), more, ["X + Y - 1", "X - Y + 1"]))
+    for variables, advice, templates in choices:
+        for variable, template in product(variables, templates):
+            yield Change(build(template, X=at.node, Y=name(variable)), advice)
 
 
 def attributes(at: Context) -> Iterator[Change]:
@@ -204,6 +216,10 @@ def conditions(at: Context) -> Iterator[Change]:
     """A step is done for every item, and should be for only some."""
     advice = "This is done for every item. Look at whether some should be left out."
     match node := at.node:
+        case ast.Expr(value=ast.Yield()) if not at.site.enclosing(*LOOPS):
+            for test in _tests(at):
+                advice = "This is done every time. Look at whether it sometimes shouldn't be."
+                yield Change(ast.If(test, [node], []), advice)
         case ast.Expr() | ast.AugAssign() if at.site.enclosing(*LOOPS):
             for test in _tests(at):
                 yield Change(ast.If(test, [node], []), advice)
@@ -219,6 +235,8 @@ def conditions(at: Context) -> Iterator[Change]:
 def _tests(at: Context) -> Iterator[Node]:
     used = set(names_in(at.node))
     yield from (name(variable) for variable in at.variables(str, list, tuple, type(None)))
+    for text, items in product(at.clues.own_strings, at.variables(list)):
+        yield from (build(f"{text!r} {operator} {items}") for operator in ("in", "not in"))
     for item in at.variables():
         for seen in at.variables(list, set):
             if item != seen and {item, seen} <= used:

@@ -71,10 +71,12 @@ def to_any(program: Program, mends: list[Edit]) -> Pointer | None:
 
 
 def to_both(program: Program, first: Edit, second: Edit) -> Pointer:
-    place = _place_of(program, first)
-    if second.mark is None or (other := _place_of(program, second))[:5] == place[:5]:
-        return Pointer(BOTH_PLACES, [place._replace(advice=TWICE)])
-    return Pointer(BOTH_PLACES, sorted([place, other], key=lambda each: (each.line, each)))
+    one = _place_of(program, first)
+    other = _place_of(program, second) if second.mark else one
+    if _overlap(one, other):  # neither edit's advice need be true of the two together
+        start, end = min(one.start, other.start), max(one.end, other.end)
+        return Pointer(BOTH_PLACES, [one._replace(start=start, end=end, advice=TWICE)])
+    return Pointer(BOTH_PLACES, sorted([one, other], key=lambda place: (place.line, place)))
 
 
 def to_error(program: Program, error: BaseException | None) -> Pointer | None:

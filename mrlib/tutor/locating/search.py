@@ -11,13 +11,14 @@ from mrlib.tutor.locating.clues import Clues, gather_clues
 from mrlib.tutor.locating.context import Rule
 from mrlib.tutor.locating.edits import TIERS, Edit, edits
 from mrlib.tutor.locating.program import Namespace, Program
-from mrlib.tutor.locating.steps import AscendingSet, DescendingSet, Meter
+from mrlib.tutor.locating.steps import AscendingSet, DescendingSet, Meter, OutOfSteps
 from mrlib.tutor.locating.trials import Attempt, Result, Trials, Version, quietly
 from mrlib.tutor.locating.watching import Watcher
 
-EFFORT_ON_ONE_EDIT = 1_500_000  # in steps; see `trials.py` for what counts
-EFFORT_ON_RANKING = 700_000
+EFFORT_ON_ONE_EDIT = 2_000_000  # in steps; see `trials.py` for what counts
+EFFORT_ON_RANKING = 800_000
 EFFORT_IN_ALL = 3_500_000
+EFFORT_OF_A_STOP = 1_400_000  # the student has already waited for an endless loop to be stopped
 _AN_ERROR = Exception()  # kept in place of a real one, which would keep all of its frames
 PASSED_OVER = Exception  # `Unsafe` code, or code so odd that a rule fails: the check must go on
 FIRST_EDITS = 6  # that get a second
@@ -68,6 +69,8 @@ class _Search:
         start = self._start(self._trials.original)
         if all(result.passed for result in start.results):
             return None
+        if any(isinstance(result.error, OutOfSteps) for result in start.results):
+            self._trials.effort += EFFORT_OF_A_STOP
         tried: list[tuple[Edit, Result]] = []
         for rules in TIERS:
             if mends := list(self._mends(start, rules, EFFORT_ON_ONE_EDIT, tried)):
@@ -123,7 +126,7 @@ class _Search:
         limit = self._trials.effort + EFFORT_ON_RANKING
         best: dict[Any, Edit] = {}
         for near, edit, first in hopeful:
-            if self._trials.effort > limit or (near < nearness and first.error):
+            if self._trials.effort > min(limit, EFFORT_IN_ALL) or (near < nearness and first.error):
                 break
             results = dict(zip(order[1:], self._trials.run(edit.version, order[1:]), strict=True))
             score = self._score(results | {order[0]: first})

@@ -29,6 +29,7 @@ COMPARISONS: dict[type, tuple[type, ...]] = {
     ast.Is: (ast.Eq, ast.IsNot),
     ast.IsNot: (ast.NotEq, ast.Is),
 }
+FALSY = "Zero and empty values count as false too. Look at whether they should here."
 ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod)
 FUNCTIONS = (
     "min max",
@@ -104,6 +105,8 @@ def logic(at: Context) -> Iterator[Change]:
                 yield Change(new, "Look at whether this condition is wanted.", part)
         case ast.UnaryOp(op=ast.Not()):
             yield Change(node.operand, "Look at which way round this condition is.")
+            if at.was(type(None), node=node.operand):
+                yield Change(build("X is None", X=node.operand), FALSY)
         case ast.UnaryOp(op=ast.USub()):
             yield Change(node.operand, "Look at the sign of this value.")
         case ast.IfExp():
@@ -114,6 +117,8 @@ def logic(at: Context) -> Iterator[Change]:
             for position, test in enumerate(tests):
                 new = changed(node, ifs=without(tests, position))
                 yield Change(new, "Look at what this condition leaves out.", test)
+    if at.is_condition() and at.was(type(None)):
+        yield Change(build("X is not None", X=node), FALSY)
     if at.is_condition() and not isinstance(node, (ast.UnaryOp, ast.Compare, ast.Constant)):
         yield Change(build("not X", X=node), "Look at which way round this condition is.")
 

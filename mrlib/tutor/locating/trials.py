@@ -19,8 +19,8 @@ Version = tuple[Node, ...]  # a tree for each of the program's definitions
 FIRST_STEPS = 50_000  # for the student's own code, on one case
 SPARE_STEPS = 1_500  # an edit gets this many, and twice what the student's code took
 # Effort is counted in steps. These are about what the other work takes, in the same unit.
-EFFORT_OF_A_CASE = 200
-EFFORT_OF_AN_ERROR = 250
+EFFORT_OF_A_CASE = 350
+EFFORT_OF_AN_ERROR = 400
 EFFORT_OF_A_BYTE = 3  # of compiled code
 EFFORT_OF_A_COPY = 3  # of one item of a global
 
