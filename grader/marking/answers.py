@@ -1,5 +1,6 @@
 """A student's answers, as the marking page shows them."""
 
+import json
 import re
 from collections.abc import Iterable
 from hashlib import sha256
@@ -17,6 +18,10 @@ BLANK = "blank"
 # What one answer may take of the page. The whole notebook is a click away.
 MOST_TEXT, MOST_PIECES, MOST_PICTURES, PICTURE_BYTES = 30_000, 150, 6, 120_000
 ELSEWHERE = '<p class="notice">Nothing stands at the question. This is from elsewhere.</p>'
+OTHER_VERSION = (
+    '<p class="notice">This notebook is from another version of the handout, so some of this may '
+    "be that version's own text.</p>"
+)
 CUT_SHORT = '<p class="notice">There is more than is shown here: open the whole notebook.</p>'
 
 
@@ -28,19 +33,23 @@ class Answer(msgspec.Struct, frozen=True):
 class Answers(msgspec.Struct, frozen=True):
     written: dict[str, Answer] = {}  # by question
     own: Answer = Answer()  # the other cells that the student wrote or changed, without outputs
+    work: str = ""  # a digest of the files that they come from
 
 
 def find_answers(assignment: Assignment, work: Work) -> Answers:
     pieces = sort_cells(assignment, cells_of(work))
     own = [piece.cell for piece in pieces if piece.question == OWN]
+    doubt = [OTHER_VERSION] if work.is_other_version else []
     written = {}
     for question in assignment.questions:
-        cells = [piece.cell for piece in pieces if piece.question == question.id]
-        strays = [] if cells else [cell for cell in own if _could_answer(cell)]
-        written[question.id] = _answer(strays, ELSEWHERE) if strays else _answer(cells)
+        if cells := [piece.cell for piece in pieces if piece.question == question.id]:
+            written[question.id] = _answer(cells, [])
+        else:
+            written[question.id] = _answer(list(filter(_could_answer, own)), [ELSEWHERE, *doubt])
     code = [cell._replace(outputs=()) for cell in own]
     code += [Shown(True, text) for _, text in work.helpers]
-    return Answers(written, _answer(code, spacing=True))
+    files = [*work.notebooks, json.dumps([work.cells, work.helpers]).encode()]
+    return Answers(written, _answer(code, doubt, spacing=True), _hashed(files))
 
 
 def _could_answer(cell: Shown) -> bool:
@@ -49,15 +58,15 @@ def _could_answer(cell: Shown) -> bool:
     return not cell.is_code or is_comment or any(isinstance(o, Picture) for o in cell.outputs)
 
 
-def _answer(cells: list[Shown], notice: str = "", spacing: bool = False) -> Answer:
+def _answer(cells: list[Shown], notices: list[str], spacing: bool = False) -> Answer:
     if not cells:
         return Answer()
-    return Answer(_digest(cells, notice, spacing), tuple(filter(None, [notice, *_shown(cells)])))
+    return Answer(_digest(cells, spacing), (*notices, *_shown(cells)))
 
 
-def _digest(cells: list[Shown], notice: str, spacing: bool) -> str:
+def _digest(cells: list[Shown], spacing: bool) -> str:
     """`spacing` counts it within lines of code, as it does for a reader who marks their clarity."""
-    words, pictures = [notice], []
+    words, pictures = [], []
     for cell in cells:
         for line in filter(str.strip, cell.source.split("\n")):
             if cell.is_code:
@@ -70,7 +79,11 @@ def _digest(cells: list[Shown], notice: str, spacing: bool) -> str:
                 pictures.append(output.data)
             else:
                 words.append(tokens(re.sub(r" at 0x[0-9a-fA-F]+", "", output)))
-    return sha256(b"\0".join([" ".join(words).encode(), *pictures])).hexdigest()[:16]
+    return _hashed([" ".join(words).encode(), *pictures])
+
+
+def _hashed(parts: list[bytes]) -> str:
+    return sha256(b"\0".join(parts)).hexdigest()[:16]
 
 
 def _shown(cells: Iterable[Shown]) -> list[str | Picture]:

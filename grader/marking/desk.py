@@ -46,13 +46,19 @@ def marking_page(assignment: Assignment, marking: Marking, papers: Sequence[Pape
     pieces = _Pieces()
     parts = [*_parts(assignment, marking, papers, pieces), *_held(papers, pieces)]
     students = [
-        {"id": id, "name": name, "alias": pseudonym(id), "notebook": notebook_path(id)}
-        for id, name, *_ in papers
+        {
+            "id": paper.student,
+            "name": paper.name,
+            "work": paper.answers.work,
+            "alias": pseudonym(paper.student),
+            "notebook": notebook_path(paper.student),
+        }
+        for paper in papers
     ]
     data = {
         "parts": sorted(parts, key=lambda part: (not part["isHeld"], not part["worth"])),
         "students": students,
-        "saved": marking.saved,
+        "saved": marking.saved(papers),
         "pieces": pieces.within(BYTES_A_STUDENT * max(len(papers), SMALLEST_CLASS)),
     }
     script = "".join((PAGE / name).read_text(encoding="utf-8") for name in SCRIPTS)

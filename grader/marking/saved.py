@@ -46,6 +46,7 @@ class Mark(Edit):
     """Its id is the digest of an answer, so it holds for all who gave that answer."""
 
     students: list[str] = []  # those who did, when it was marked
+    works: list[str] = []  # and a digest of the files of each
     items: list[str] = []
     adjustment: Share = 0
     comment: str = ""

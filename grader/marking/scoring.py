@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from grader.assignment import Assignment
 from grader.marking.papers import Paper
-from grader.marking.saved import Item, Mark, Saved, merged, read_saved
+from grader.marking.saved import Item, Key, Mark, Saved, merged, read_saved
 
 START, NONE, FULL = "(start)", "(none)", "(full)"  # items that every rubric has
 CODE = "code"  # the part for remarks on code, where the settings name none
@@ -61,7 +63,8 @@ class Marking:
         self._items |= {item.key: [item] for item in declared}
         self._items |= merged(item for item in items if item.seen)
         items = [item for key in sorted(self._items) for item in self._items[key]]
-        self.saved = Saved("mrgrade marks 1", assignment.name, items, marks)
+        self._saved = Saved("mrgrade marks 1", assignment.name, items, marks)
+        self._by_work = {(mark.part, work): mark.key for mark in marks for work in mark.works}
         self._marked: dict[str, dict[str, str]] = defaultdict(dict)  # each student's parts
         for mark in marks:
             if mark.items or mark.adjustment or mark.comment:
@@ -69,12 +72,31 @@ class Marking:
                     self._marked[student][mark.part] = self._where[mark.key]
         self.students = set(self._marked)
 
+    def saved(self, papers: Sequence[Paper] = ()) -> Saved:
+        """All of it, with each mark also under the digest that its answer has now."""
+        moved = [
+            replace(mark, id=digest)
+            for paper in papers
+            for part in self.worth
+            for mark in self._marks.get(self._key(paper, part), [])
+            if mark.id != (digest := paper.answer_to(part).digest)
+        ]
+        marks = [mark for versions in merged(moved).values() for mark in versions]
+        return replace(self._saved, marks=[*self._saved.marks, *marks])
+
+    def _key(self, paper: Paper, part: str) -> Key:
+        """An edit of the lesson can change what is taken for an answer, in the very same file."""
+        key = part, paper.answer_to(part).digest
+        if key in self._marks or part not in self.worth:
+            return key
+        return self._by_work.get((part, paper.answers.work), key)
+
     def given(self, paper: Paper) -> list[Given]:
         held = paper.held.exercises if paper.held else {}
         earlier = self._marked.get(paper.student, {})
         given: list[Given] = []
         for part in dict.fromkeys([*self.worth, *held, *earlier]):
-            key, is_open = (part, paper.answer_to(part).digest), part in self.worth or part in held
+            key, is_open = self._key(paper, part), part in self.worth or part in held
             marks = self._marks.get(key, []) if is_open else []
             if marks and not self._is_disputed(marks):
                 given += self._scored(paper, marks[0])

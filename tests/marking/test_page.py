@@ -17,6 +17,7 @@ from marking.classroom import (
     png,
     shown,
     work_of,
+    write_assignment,
 )
 from msgspec.json import encode
 
@@ -257,6 +258,21 @@ def test_a_changed_answer_loses_its_mark_and_says_so(weather, papers, publish, n
     assert "Blames the mappers" in page.inner_text("#notices")
 
 
+def test_an_edit_of_the_lesson_costs_no_marks(weather, papers, publish, new_marker, save, tmp_path):
+    page = new_marker(publish())
+    mark(page, "mappers", "1", "]", "]", "1")
+    file = save(page)
+    edited = write_assignment(tmp_path)
+    lesson = edited.notebook_path.read_text(encoding="utf-8")
+    lesson = lesson.replace("finish last", "end last").replace("Each station", "Every station")
+    edited.notebook_path.write_text(lesson, encoding="utf-8")
+    paper = paper_of(edited, "cy", filled_in(weather, SAID["cy"], png(2)))
+    assert paper.answers.written["why"] != papers[2].answers.written["why"]
+    marking = read_marking([file], edited, WORTH)
+    assert [given[:2] for given in marking.given(paper)] == [("why", 2), ("clarity", 1.5)]
+    assert new_marker(publish([paper], [file])).inner_text("#score") == "2 of 4"
+
+
 def test_a_mark_from_a_spreadsheet_stands(weather, papers, publish, new_marker, save):
     ann, bo = papers[0]._replace(elsewhere={"why": 1}), papers[1]
     page = new_marker(publish([ann, bo]))
@@ -293,7 +309,7 @@ def test_held_work_is_settled(weather, publish, new_marker, save):
 def test_a_wrong_file_is_refused(weather, publish, new_marker, tmp_path, old, new, complaint):
     path = tmp_path / "wrong.json"
     path.write_bytes(
-        encode(read_marking([], weather, WORTH).saved).replace(old.encode(), new.encode())
+        encode(read_marking([], weather, WORTH).saved()).replace(old.encode(), new.encode())
     )
     with pytest.raises(GraderError, match=complaint):
         read_marking([path], weather, WORTH)
@@ -385,7 +401,7 @@ def test_a_class_with_heavy_plots_fits(weather, papers, publish, monkeypatch):
 
 
 def test_a_reworded_item_stays_for_those_who_have_it(weather, papers, tmp_path):
-    saved = json.loads(encode(read_marking([], weather, WORTH).saved))
+    saved = json.loads(encode(read_marking([], weather, WORTH).saved()))
     for item in saved["items"]:
         if item["part"] == "why" and item["text"]:
             item["id"] = item["text"] = f"Once: {item['text']}"
@@ -395,4 +411,4 @@ def test_a_reworded_item_stays_for_those_who_have_it(weather, papers, tmp_path):
     marking = read_marking([tmp_path / "old.json"], weather, WORTH)
     assert is_marking_file(tmp_path / "old.json")
     assert marking.given(papers[0])[0].items == [("Once: Names the hot key", 2)]
-    assert b"Once: Blames" not in encode(marking.saved)
+    assert b"Once: Blames" not in encode(marking.saved())

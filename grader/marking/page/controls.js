@@ -20,7 +20,8 @@ function write(edits, edit) {
 
 function editMark(changes, box) {
   const students = studentsOf(view.answer).map((student) => student.id);
-  const before = { ...markOf(view.part, view.answer), students };
+  const works = studentsOf(view.answer).map((student) => student.work);
+  const before = { ...markOf(view.part, view.answer), students, works };
   change(marks, { ...before, ...changes }, before, box);
 }
 
