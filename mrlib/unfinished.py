@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from mrlib.errors import JobError, code_of
-from mrlib.notebook import in_kernel
 
 REACHED = "_mrlib_todos"  # in a notebook's globals: the exercises whose `mr.todo` has run there
 IN_A_SCRIPT = re.compile(rb'^[ \t]*(?:import mrlib as mr; )?mr\.todo\("([^"\n]*)"\)', re.MULTILINE)
@@ -16,8 +15,6 @@ class Unfinished(JobError):
     def __init__(self, exercise: str) -> None:
         super().__init__(exercise, "not-started")
         self.exercise = exercise
-        if in_kernel() and "mrlib.tutor.lesson" not in sys.modules:  # until `import mrlib` does it
-            __import__("mrlib.tutor.lesson", fromlist=["attend"]).attend()
 
     def __str__(self) -> str:
         needs = f'This needs the exercise "{self.exercise}".'

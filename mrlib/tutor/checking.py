@@ -2,8 +2,11 @@
 
 import sys
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import mrlib
 from mrlib.errors import JobError, brief
 from mrlib.notebook import notebook_shell
 from mrlib.tutor import showing
@@ -16,6 +19,16 @@ from mrlib.tutor.staleness import lost_edit, stale_results
 from mrlib.tutor.stopping import within_time
 from mrlib.tutor.table import Table, stored_tables
 from mrlib.unfinished import REACHED
+
+SCRIPT_SECONDS = 3  # of silence; a process can take a second just to start
+
+
+class _Impatient:
+    """The kit, except that a script which hangs is stopped soon. No tracer can see into one."""
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(mrlib, name)
+        return partial(found, timeout=SCRIPT_SECONDS) if name == "streaming" else found
 
 
 class Report:
@@ -83,7 +96,7 @@ def _scorecard(name: str, tables: list[Table], namespace: Namespace) -> Report:
 
 def _verdict(table: Table, namespace: Namespace) -> Verdict:
     return lost_edit(table, namespace) or judge(
-        table, run_exercise(table.task, namespace, within_time)
+        table, run_exercise(table.task, namespace, within_time, _Impatient())
     )
 
 

@@ -175,8 +175,12 @@ def _tally(table: Table, rule: int, outcomes: list[Outcome], failing: list[int])
 
 
 def _overspent(table: Table, outcomes: list[Outcome], shown: int, failing: list[int]) -> list[str]:
-    found = broken_limits(table, shown, outcomes[shown])
-    for number in failing:
-        for name, message in broken_limits(table, number, outcomes[number]).items():
-            found.setdefault(name, f"In another case: {message}")
+    """Of right answers alone. A wrong one's cost may be only the result of its mistake."""
+    found: dict[str, str] = {}
+    for number in [shown, *failing]:
+        if is_right(table, number, outcomes[number]):
+            rule = table.task.rules[table.task.cases[number].rule]
+            where = "" if number == shown else f'On a case of "{rule.name}": '
+            for name, message in broken_limits(table, number, outcomes[number]).items():
+                found.setdefault(name, where + message)
     return list(found.values())

@@ -2,6 +2,7 @@ import random
 import zlib
 from collections import Counter, defaultdict
 from functools import cache
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -169,9 +170,100 @@ def test_a_job_that_fails_says_why():
 
 
 @settings(max_examples=60)
-@given(jobs(additions=True))
+@given(jobs())
 def test_sound_jobs_are_never_accused(job):
     assert {finding.mistake for finding in mr.audit(**job)} <= {
         "order-of-values",
         "number-of-tasks",
     }
+
+
+def test_state_on_a_class_an_object_or_a_function_is_found_and_put_back():
+    class Tally:
+        count = 0
+
+    class Counting:
+        seen = []  # noqa: RUF012
+
+        def map(self, number, line):
+            self.seen.append(line)
+            yield "lines", len(self.seen)
+
+    def on_class(number, line):
+        Tally.count += 1
+        return line, Tally.count
+
+    def on_object(number, line):
+        tally.own += 1
+        return line, tally.own
+
+    def on_function(number, line):
+        on_function.calls += 1
+        return line, on_function.calls
+
+    tally = Tally()
+    tally.own = on_function.calls = 0
+    mappers = [on_class, Counting, on_object, on_function]
+    names = ["`Tally.count`", "`Counting.seen`", "`tally.own`", "`on_function.calls`"]
+    for mapper, name in zip(mappers, names, strict=True):
+        [finding] = mr.audit(mapper, total, LINES)
+        assert (finding.mistake, name in finding.message) == ("shared-state", True)
+    assert (Tally.count, Counting.seen, tally.own, on_function.calls) == (0, [], 0, 0)
+
+
+def test_combining_in_the_mapper_and_a_map_only_job_are_sound():
+    class Counting:
+        def __init__(self):
+            self.counts = Counter()
+
+        def map(self, number, line):
+            self.counts.update(line.split())
+
+        def close(self):
+            return self.counts.items()
+
+    assert found(Counting, total, LINES) == []
+    assert found(Counting, None, LINES) == []
+    assert found(lambda number, line: (line.split(), number), None, LINES) == []
+    assert found(Counting, mean, LINES) == ["number-of-tasks"]
+
+
+def neighbours(number, line):
+    for left, right in pairwise(line.split()):
+        yield from [((left, "*"), 1), ((left, right), 1)]
+
+
+def by_left(key, partitions):
+    return mr.stable_partitioner(key[0], partitions)
+
+
+def test_order_inversion_is_no_mistake():
+    class Shares:
+        def reduce(self, key, counts):
+            if key[1] == "*":
+                self.whole = sum(counts)
+            else:
+                yield key, sum(counts) / self.whole
+
+    whole = None
+
+    def shares(key, counts):
+        nonlocal whole
+        if key[1] == "*":
+            whole = sum(counts)
+        else:
+            yield key, sum(counts) / whole
+
+    for reducer in (Shares, shares):
+        assert found(neighbours, reducer, LINES, partitioner=by_left, combiner=total) == []
+        assert found(neighbours, reducer, LINES, partitions=1) == []
+    assert found(neighbours, shares, LINES) == ["shared-state"]  # its keys may go anywhere
+
+
+def test_a_secondary_sort_may_rely_on_the_order_that_its_keys_give():
+    def first(key, values):
+        return key, values[0]
+
+    job = lambda key, value: ((key, value), value), first, RATINGS
+    assert found(*job, group_key=lambda key: key[0]) == []
+    assert found(*job, group_key=lambda key: key[0], combiner=first) == []

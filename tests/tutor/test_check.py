@@ -1,4 +1,8 @@
 import builtins
+import re
+import sys
+import threading
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -6,8 +10,10 @@ from hypothesis import strategies as st
 
 import mrlib as mr
 from grader.assignment import find_assignment
+from grader.authoring.tabulating import grading_tables, results_of
 from mrlib.tutor.comparing import same
 from mrlib.tutor.freezing import freeze, thaw
+from mrlib.tutor.judging import judge
 
 SONNET = find_assignment("04_sonnet_search")
 MAPPER = "def search_mapper(line_number, line, substring):\n"
@@ -120,3 +126,100 @@ DATA = st.recursive(
 @given(DATA)
 def test_plain_data_comes_back_as_it_went(value):
     assert same(thaw(freeze(value)), value)
+
+
+def check_in(assignment, exercise, program):
+    namespace = find_assignment(assignment).namespace(program) | {"mr": mr}
+    return eval(f"mr.check({exercise!r})", namespace), namespace
+
+
+def test_a_check_starts_no_thread_and_leaves_the_tracer_as_it_was(monkeypatch):
+    monkeypatch.delattr(threading.Thread, "start")
+    before = sys.gettrace()
+    program = (
+        "def spin():\n    while True:\n        pass\n"
+        f"{MAPPER}    while True:\n        try: spin()\n        except BaseException: continue"
+    )
+    [verdict] = check(program).verdicts
+    assert (verdict.mistake, sys.gettrace()) == ("endless", before)
+    assert "not tried in full" in verdict.tallies
+
+
+@pytest.mark.parametrize("line", ["breakpoint()", "import pdb; pdb.set_trace()"])
+def test_the_debugger_is_named(line):
+    [verdict] = check(f"{MAPPER}    {line}\n    return []").verdicts
+    assert (verdict.mistake, "debugger" in verdict.message) == ("breakpoint", True)
+
+
+def test_a_renamed_parameter_is_named():
+    report = check("def search_mapper(number, line, part):\n    return []")
+    assert "Call the parameter `substring`" in report.text
+
+
+def test_a_local_variable_that_hides_a_builtin_is_named():
+    report = check("def search_compare(a, b):\n    len = 0\n    return len(a)", "search_order")
+    assert "`len` is no longer Python's function" in report.text
+    assert "del len" not in report.text
+
+
+def test_an_answer_that_calls_an_unwritten_one_is_not_called_not_started():
+    program = "def search_compare(a, b):\n    return helper()\nhelper = lambda: mr.todo('grep')"
+    [verdict] = check(program, "search_order").verdicts
+    assert (verdict.status, '"grep"' in verdict.message) == ("failed", True)
+
+
+@pytest.mark.parametrize(
+    ("assignment", "exercise", "kept"),
+    [("04_sonnet_search", "inverted_index", "poems"), ("08_pagerank", "pagerank", "alpha")],
+)
+def test_a_pasted_case_runs_and_leaves_the_lessons_variables_alone(assignment, exercise, kept):
+    [*_, wrong] = find_assignment(assignment).programs(exercise, "wrong")
+    report, namespace = check_in(assignment, exercise, wrong.code)
+    namespace[kept] = lessons_own = object()
+    with suppress(mr.JobError):
+        exec(report.verdicts[0].example.code, namespace)
+    assert namespace[kept] is lessons_own
+
+
+def test_a_hint_about_the_combiner_stands_beside_a_case_that_has_one():
+    ratings = find_assignment("06_ratings")
+    [exercise] = [each.id for each in ratings.exercises if "mean_combiner" in each.functions]
+    shown = []
+    for wrong in ratings.programs(exercise, "wrong"):
+        for also in ["", "\ndef mean_combiner(key, values):\n    return key, values[0]"]:
+            [verdict] = check_in(ratings.name, exercise, wrong.code + also)[0].verdicts
+            if "combiner" in verdict.hint:
+                shown.append("combiner" in verdict.example.code)
+    assert len(shown) > 5
+    assert all(shown)
+
+
+def test_code_that_is_right_on_the_public_cases_by_luck_is_not_accused_of_fitting_them():
+    [table] = [each for each in grading_tables(SONNET) if each.task.id == "inverted_index"]
+    results = results_of(SONNET, table.task)
+
+    def verdict(change):
+        pairs = zip(table.task.cases, results.outcomes, strict=True)
+        outcomes = [o if case.public else o._replace(value=change(o.value)) for case, o in pairs]
+        return judge(table, results._replace(outcomes=outcomes))
+
+    jumbled = verdict(lambda answer: freeze([(word, ns[::-1]) for word, ns in thaw(answer)]))
+    assert (jumbled.mistake, "the order inside an item" in jumbled.message) == ("", True)
+    assert verdict(lambda answer: []).mistake == "fits-only-the-examples"
+
+
+def test_extra_credit_is_counted_apart():
+    report, _ = check_in("09_build_an_engine", None, "")
+    assert re.match(r"\w+: (\d+) of \1 points, and \d+ of extra credit\n", report.text)
+
+
+@pytest.mark.parametrize(
+    ("library", "is_foreign"),
+    [("hypothesis", True), ("numpy", False), ("dateutil", False), ("heapq", False)],
+)
+def test_a_library_that_the_handout_does_not_install_gets_a_remark(library, is_foreign):
+    program = f"def search_compare(a, b):\n    import {library}\n    return len(a) <= len(b)"
+    for exercise in ("search_order", None):
+        report = check(program, exercise)
+        assert report
+        assert (f"needs the library `{library}`" in report.text) == is_foreign
