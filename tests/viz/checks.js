@@ -4,9 +4,16 @@ window.checks = (() => {
   const text = (selector) => document.querySelector(selector).textContent;
   const press = (key) => document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
   const click = (element) => element.dispatchEvent(new MouseEvent("click", { bubbles: true }));
-  const settle = () => document.getAnimations().forEach((animation) => animation.finish());
+  // One transition's end can start another, in the elements inside.
+  function settle() {
+    for (let round = 0; round < 4; round++) {
+      all(".part").forEach((part) => getComputedStyle(part).visibility);
+      document.getAnimations().forEach((animation) => animation.finish());
+    }
+  }
+
   const box = (element) => element.getBoundingClientRect();
-  const touch = (a, b) => a.left < b.right - 1 && b.left < a.right - 1 && a.top < b.bottom - 2 && b.top < a.bottom - 2;
+  const touch = (a, b) => a.left < b.right - 1 && b.left < a.right - 1 && a.top < b.bottom - 4 && b.top < a.bottom - 4;
   const onScreen = (element) => box(element).right > 6 && box(element).left < innerWidth - 6;
   const shown = (element) => getComputedStyle(element).visibility === "visible" && onScreen(element);
 

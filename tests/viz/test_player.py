@@ -152,6 +152,10 @@ def test_a_secondary_sort_orders_whole_keys_and_then_groups_them(play, runs):
     assert "group ('Oslo', [-7, -4, -2])" in titles(page, ".key:not(.hidden)")
 
 
+def test_a_frame_with_no_width_yet_does_not_hang(play, runs):
+    assert "is cut into 3 splits" in play(runs("sonnet"), size=(1, 1)).text_content("#sentence")
+
+
 def test_space_plays_after_a_click(play, runs):
     page = play(runs("words"))
     page.locator(".record").first.click()

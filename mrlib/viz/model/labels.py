@@ -37,6 +37,8 @@ def literal(value: Any, room: int = LONGEST, depth: int = 3) -> str:
     >>> literal(list(range(100)), 16)
     '[0, 1, 2, 3, …]'
     """
+    if type(value) is int and abs(value) < 10**9:  # the commonest value by far
+        return str(value)
     try:
         return symbol_of(value) or _literal(value, room, depth)
     except Exception:

@@ -10,7 +10,8 @@ function button(parent, text, onclick, attributes = {}) {
 
 // In a notebook the frame takes the height that it needs. A page of its own fits the window.
 function measureScreen() {
-  const { clientWidth, clientHeight } = byId("room"), width = clientWidth - 4, narrow = innerWidth < 760;
+  const { clientWidth, clientHeight } = byId("room"), narrow = innerWidth < 760;
+  const width = Math.max(260, clientWidth - 4); // a notebook may load the frame before showing it
   const most = Math.max(1, Math.min(embedded ? 1.1 : 2.2, width / 920));
   const least = narrow ? 1 : Math.max(1, Math.min(most, clientHeight / 640));
   const zooms = [0, 1, 2, 3, 4].map((notch) => most - ((most - least) * notch) / 4);
@@ -86,6 +87,7 @@ function list(sections, text = "") {
   const box = byId("entries");
   box.replaceChildren();
   if (text) add(box, "pre", {}, text);
+  if (text.includes("…")) add(box, "p", {}, "Where … marks a cut, to_frame() has the rest.");
   for (const [heading, nodes] of sections) {
     add(box, "p", {}, heading);
     const label = (node) => (run.jobs.length > 1 ? `job ${node.job.number}: ` : "") + title(node, 200);
@@ -196,8 +198,7 @@ function onKey(event) {
 }
 
 async function start() {
-  const bytes = Uint8Array.from(atob(byId("trace").textContent), (letter) => letter.charCodeAt(0));
-  run = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  run = await unpack(byId("trace").textContent);
   connect(run);
   for (const each of run.jobs.length > 1 ? run.jobs : []) {
     const tab = button(byId("jobs"), `Job ${each.number}`, () => jump(each, chosen ? each.last : SPLIT), { title: each.name });

@@ -8,10 +8,6 @@ A node is a record, a pair, a combined pair, a group or an output. It has
     records     for each job up to its own, how many of that job's records it came from
 """
 
-import json
-import zlib
-from base64 import b64encode
-from collections.abc import Iterator
 from typing import Any
 
 from mrlib.viz.model import sampling, sentences
@@ -20,39 +16,40 @@ from mrlib.viz.model.lineage import Lineage, Sources
 from mrlib.viz.model.palette import KEY_COLOURS, OTHER, ink_on, outline
 from mrlib.viz.model.scene import Item, Mapping, Partition, Scene
 from mrlib.viz.model.summary import STEPS, Summary, in_turns, span
+from mrlib.viz.player.packing import Packed, pack
 
 WHOLE = 2000  # pairs, up to which a job is held whole
+WHOLE_CHAIN = 12_000  # and all such jobs of a chain together
 MOST_JOBS = 30  # of a chain, counted from its end
 # Each is tried in turn: the pairs up to which a job is whole, and the keys of an excerpt.
 EXTENTS = [(WHOLE, 48), (WHOLE, 12), (0, 48), (0, 12), (0, 2)]
-ROOMS = [50_000, 2000, 300, 80, 30]  # characters of any one value
+ROOMS = [30, 80, 300, 2000, 50_000]  # characters of any one value
 COLOURS = [OTHER, *KEY_COLOURS]
 
 Fields = dict[str, Any]
 
 
-def packed(summary: Summary, most_bytes: int) -> tuple[str, int]:
-    """The fullest data that fits, as compressed JSON in base64; and a checksum of that JSON."""
-    for data in _ever_smaller(summary):
-        text = json.dumps(data, separators=(",", ":")).encode()
-        encoded = b64encode(zlib.compress(text)).decode()
-        if len(encoded) <= most_bytes:
-            break
-    return encoded, zlib.crc32(text)
-
-
-def _ever_smaller(summary: Summary) -> Iterator[Fields]:
+def packed(summary: Summary, most_bytes: int) -> Packed:
+    """The fullest data that fits. Long values are cut before any node is given up."""
     lineages: list[Lineage] = []
     for trace in summary.trace.chain:
         own = summary if trace is summary.trace else Summary(trace)
         lineages.append(Lineage(own, lineages[-1] if lineages else None))
-    colours = [[colour, ink_on(colour), outline(colour)] for colour in COLOURS]
+    shown = lineages[-MOST_JOBS:]
+    small = sum(each.summary.pairs for each in shown if each.summary.pairs <= WHOLE)
     for most_pairs, size in EXTENTS:
-        shown = lineages[-MOST_JOBS:]
+        if most_pairs and small > WHOLE_CHAIN:
+            continue
         graph = _Graph(shown, _scenes(shown, most_pairs, size), len(lineages) - len(shown))
-        for room in ROOMS:
-            if room * len(graph.nodes) < 50_000_000 or room <= 2000:
-                yield graph.data(room) | {"colours": colours}
+        best = pack(graph.data(ROOMS[0]))
+        if len(best.text) <= most_bytes:
+            break
+    for room in ROOMS[1:]:
+        fuller = pack(graph.data(room))
+        if len(fuller.text) > most_bytes or fuller == best:
+            break
+        best = fuller
+    return best
 
 
 def _scenes(lineages: list[Lineage], most_pairs: int, size: int) -> list[Scene]:
@@ -97,7 +94,8 @@ class _Graph:
             job | {"keys": _keys(scene.summary, [key for _, key in keys], room)}
             for job, scene, keys in zip(self.jobs, self.scenes, self.keys, strict=True)
         ]
-        return {"jobs": jobs, "nodes": nodes}
+        colours = [[colour, ink_on(colour), outline(colour)] for colour in COLOURS]
+        return {"jobs": jobs, "nodes": nodes, "colours": colours}
 
     def _add_job(self, scene: Scene, number: int) -> None:
         summary, first = scene.summary, len(self.nodes)

@@ -8,5 +8,5 @@ this.listener ??= ({ source, data }) => {
   (cell ?? window).focus({ preventScroll: true });
   if (data.key.key === "Enter") cell?.dispatchEvent(new KeyboardEvent("keydown", { ...data.key, keyCode: 13, bubbles: true }));
 };
-addEventListener("message", this.listener);
+window.addEventListener("message", this.listener);
 this.contentWindow.postMessage("listening", "*");

@@ -12,7 +12,7 @@ from mrlib.viz.player.data import packed
 if TYPE_CHECKING:
     from mrlib.viz.plots.image import Png
 
-SCRIPTS = ["text", "lineage", "sample", "columns", "scene", "stage", "controls"]
+SCRIPTS = ["packing", "text", "lineage", "sample", "columns", "scene", "stage", "controls"]
 MOST_BYTES = 290_000  # of one output, with its still picture
 STILL_PAIRS = 24  # past which totals are drawn: every notebook stores the still, and few show it
 NO_SCRIPTS = "The player needs scripts, which are off here, so this is a still view of the run."

@@ -1,8 +1,11 @@
 // Measure, cut and wrap the text that goes on the stage.
-const CODE = '12px ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
+const CODE = 'ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace';
 const INSET = 12; // of a chip's width, around its text
 const pen = document.createElement("canvas").getContext("2d", { willReadFrequently: true });
-pen.font = CODE;
+// Measured large, since some browsers round each small letter to whole pixels.
+const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = `120px ${CODE}`;
+pen.font = `12px ${CODE}`;
 
 const number = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${count ? number(count) : "no"} ${noun}${count === 1 ? "" : "s"}`;
@@ -32,12 +35,12 @@ function ends(text, count) {
   return `${letters.slice(0, count - tail).join("")}…${letters.slice(letters.length - tail).join("")}`;
 }
 
-const widthOf = remembered((text) => Math.ceil(pen.measureText(spell(ends(text, 200))).width) + INSET);
+const widthOf = remembered((text) => Math.ceil(ruler.measureText(spell(ends(text, 200))).width / 10) + INSET);
 const widest = (texts) => Math.max(0, ...texts.map(widthOf));
 
 function clip(text, width) {
   let count = Math.ceil(width / 6);
-  while (count && widthOf(ends(text, count)) > width) count--;
+  while (count > 0 && widthOf(ends(text, count)) > width) count--;
   return ends(text, count);
 }
 
