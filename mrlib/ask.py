@@ -26,6 +26,12 @@ def last_outputs(close: Function) -> list[Any]:
         class_failure("reduce", "close", close, error)
 
 
+def in_order(job: Job, keys: list[Any]) -> list[Any]:
+    if job.sort_key is None and set(map(type, keys)) in ({str}, {int}):  # nothing can go wrong
+        return sorted(keys)
+    return [keys[i] for i in order(job, keys)]
+
+
 def order(job: Job, keys: list[Any]) -> list[int]:
     """The position of the key that comes first, then of the next, and so on."""
     try:

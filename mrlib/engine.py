@@ -108,9 +108,8 @@ def group_phase(groups: Groups, parcel: Groups) -> None:
 
 def sort_phase(job: Job, groups: Groups) -> tuple[list[Any], list[list[Any]]]:
     """The keys in order, and the values of each."""
-    keys, value_lists = list(groups), list(groups.values())
-    order = ask.order(job, keys)
-    return [keys[i] for i in order], [value_lists[i] for i in order]
+    keys = ask.in_order(job, list(groups))
+    return keys, list(map(groups.__getitem__, keys))
 
 
 def regroup_phase(job: Job, keys: list[Any], value_lists: list[list[Any]]) -> tuple[list, ...]:
