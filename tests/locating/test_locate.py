@@ -89,6 +89,12 @@ MISTAKES = {
         ["best = 0", "for x in xs:", "    best = max(best, x)", "return best"],
         "0",
     ),
+    "a position for its item": (
+        TOTAL,
+        ["t = 0", "for i in range(len(xs)):", "    t += i", "return t"],
+        "i",
+    ),
+    "one slip twice": (TOTAL, ["return sum(x for x in ys if ys)"], "ys"),
     "the wrong function": (LARGEST, ["return min(xs)"], "min"),
     "a missing call": (WORDS, ["return sorted(xs.split())"], "sorted(xs.split())"),
     "a set's order": (WORDS, ["return list(set(xs.split()))"], "list"),

@@ -24,7 +24,7 @@ TIERS: list[list[Rule]] = [
         *(omissions.missing_keys, omissions.starting_values, slips.logic, slips.sequences),
         *(slips.calls, slips.attributes, omissions.orderings, slips.subscripts, slips.constants),
         *(slips.off_by_one, slips.arithmetic, omissions.both_sides, slips.names),
-        *(slips.fixed_values, flow.deletions, flow.reorderings),
+        *(slips.fixed_values, slips.repeated_slips, flow.deletions, flow.reorderings),
     ],
     [
         *(omissions.loop_steps, omissions.conditions, omissions.attributes),

@@ -125,6 +125,10 @@ def unused_variables(at: Context) -> Iterator[Change]:
             yield Change(build("(X, Y)", X=node, Y=part), advice)
     if at.was(*NUMBERS) and not at.was(bool):
         yield from _calculations(at)
+    if isinstance(node, ast.Name) and at.was(int):
+        advice = f"Look at whether `{node.id}` is the item, or only its position."
+        for variable in map(name, at.variables(list, tuple, str)):
+            yield Change(build("Y[X]", X=node, Y=variable), advice)
     if at.was(list, tuple, str):
         for variable in map(name, at.variables(int)):
             yield Change(build("X[:Y]", X=node, Y=variable), PART)

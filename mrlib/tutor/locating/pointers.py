@@ -36,6 +36,10 @@ class Pointer(NamedTuple):
         return self.message != RAISED
 
     @property
+    def is_two_edits(self) -> bool:
+        return self.message == BOTH_PLACES
+
+    @property
     def line(self) -> str:
         return self.places[0].text.strip()
 

@@ -2,9 +2,10 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Iterator
 from difflib import get_close_matches
-from itertools import combinations
+from itertools import chain, combinations
 from typing import Any
 
 from mrlib.tutor.locating.context import NUMBERS, Change, Context
@@ -61,6 +62,8 @@ def comparisons(at: Context) -> Iterator[Change]:
     match node.ops:
         case [ast.In() | ast.NotIn()]:
             yield Change(turned, "Look at which of these two is searched for in which.")
+        case [ast.Eq() | ast.Is()] if getattr(node.comparators[0], "value", None) is True:
+            yield Change(node.left, "A value can count as true, and still not equal `True`.")
         case [ast.Eq()] if at.was(str, list, tuple, node=node.left):
             yield Change(changed(turned, ops=[ast.In()]), advice)
 
@@ -138,8 +141,8 @@ def constants(at: Context) -> Iterator[Change]:
     for other in dict.fromkeys(others):
         if other != value:
             yield Change(ast.Constant(other), advice)
-    if isinstance(value, str) and value.isdecimal():
-        yield Change(ast.Constant(int(value)), "Look at the type of this value.")
+    if isinstance(value, str) and re.fullmatch("0|[1-9][0-9]{0,9}|True|False|None", value):
+        yield Change(build(value), "Look at the type of this value.")
     elif type(value) is int and isinstance(at.parent, ast.Compare):
         yield Change(ast.Constant(str(value)), "Look at the type of this value.")
 
@@ -148,7 +151,7 @@ def _other_strings(text: str, at: Context) -> list[str]:
     others = [text.lower(), text.upper(), *get_close_matches(text, at.clues.strings, cutoff=0.5)]
     if len(text) <= 12:
         others += [text[:position] + text[position + 1 :] for position in range(len(text))]
-    if isinstance(at.parent, ast.Compare):
+    if isinstance(at.parent, (ast.Compare, ast.Dict)):
         others += at.clues.own_strings
     if not text:
         others.append(" ")
@@ -158,22 +161,23 @@ def _other_strings(text: str, at: Context) -> list[str]:
 
 
 def fixed_values(at: Context) -> Iterator[Change]:
-    """Something from the example, or from the lesson, stands where a variable should."""
+    """Something from the example stands where a variable should. 0 and 1 seldom come from there."""
+    if isinstance(at.node, ast.Constant) and at.is_value() and at.node.value not in (0, 1, None):
+        for other in [*at.clues.settings, *at.variables(*((str,) if at.was(str) else NUMBERS))]:
+            yield Change(name(other), "Look at whether this value is the same in every case.")
+
+
+def repeated_slips(at: Context) -> Iterator[Change]:
+    """The same wrong name or value, wherever it stands in the function."""
     node, function = at.node, at.site.enclosing(ast.FunctionDef)
-    if isinstance(node, ast.Constant) and at.is_value() and not at.was(bool, type(None)):
-        advice = "Look at whether this value is the same in every case."
-        others = [*at.clues.settings, *at.variables(*((str,) if at.was(str) else NUMBERS))]
-        yield from (Change(name(other), advice) for other in others)
-    elif isinstance(node, ast.Name) and at.is_value() and function:
-        advice = "Look at whether this is the variable that you mean."
-        others = [] if node.id in bound_in(function.node) else at.variables()
-    else:
+    if not (function and isinstance(node, (ast.Name, ast.Constant)) and at.is_value()):
         return
-    twins = [part for part in ast.walk(function.node) if _is_twin(node, part)] if function else []
-    if function and len(twins) > 1 and node is twins[0]:
-        for other in others:
-            new = replaced_everywhere(function.node, dict.fromkeys(twins, name(other)).get)
-            yield Change(new, f"{advice} It stands in more than one place.", node, function)
+    twins = [part for part in ast.walk(function.node) if _is_twin(node, part)]
+    is_variable = isinstance(node, ast.Name) and node.id in bound_in(function.node)
+    if len(twins) > 1 and node is twins[0] and not is_variable:
+        for change in chain(constants(at), fixed_values(at), names(at)):
+            new = replaced_everywhere(function.node, dict.fromkeys(twins, change.new).get)
+            yield Change(new, f"{change.advice} It stands in more than one place.", node, function)
 
 
 def _is_twin(node: Node, other: Node) -> bool:
@@ -198,7 +202,7 @@ def names(at: Context) -> Iterator[Change]:
     if at.site.field == "func" or isinstance(at.parent, ast.keyword):
         for other in _relatives(node.id, FUNCTIONS):
             yield Change(name(other), "Look at whether this is the function that you mean.")
-    if at.site.field != "func":
+    if at.site.field != "func" or node.id in variables:
         for other in [*variables, *at.clues.settings]:
             if other != node.id:
                 yield Change(name(other), "Look at whether this is the variable that you mean.")
