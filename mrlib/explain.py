@@ -256,7 +256,11 @@ def _work_swapped(job: Job, record: Record | None) -> bool:
 
 def _one_value(function: Function, key: Any, values: list[Any], error: Exception) -> Fault | None:
     """The error is about a list, and goes away when the function is given a single value."""
-    if "list" in str(error) and not isinstance(error, Fault):
+    if (
+        "list" in str(error)
+        and not isinstance(error, Fault)
+        and type(next(iter(values), [])) is not list
+    ):
         with suppress(Exception):
             list(_attempt(function, key, values[0]))
             return Fault(

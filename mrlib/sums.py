@@ -1,6 +1,7 @@
 """The quick path for `sum_values`: keep a running total for each key, and no lists."""
 
 from collections.abc import Iterable
+from types import GeneratorType
 from typing import Any
 
 from mrlib import engine, explain
@@ -24,9 +25,10 @@ def fold(job: Job, records: Iterable[Record], start: Iterable[Pair] = ()) -> Tot
     for record in records:
         pair = None
         try:
-            if not isinstance(record, (tuple, list)):
+            if type(record) is not tuple and not isinstance(record, (tuple, list)):
                 raise explain.not_a_record(record)
-            for pair in emissions(mapper(*record)):
+            returned = mapper(*record)
+            for pair in returned if type(returned) is GeneratorType else emissions(returned):
                 match pair:
                     case key, value:
                         totals[key] = totals.get(key, 0) + value

@@ -61,7 +61,7 @@ def modelled_counters(job):
 
 
 @st.composite
-def jobs(draw, additions=True):
+def jobs(draw):
     """Keywords for `map_reduce`: a sound job, with every option drawn at random."""
     numbers = st.integers(-4, 4) | st.sampled_from([1.0, 2.5, True])
     words = st.text("abÉ ", max_size=3)

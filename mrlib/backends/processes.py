@@ -23,6 +23,8 @@ from mrlib.watcher import Watcher
 MOST_WORKERS = 256
 SPLIT_BYTES = 4_000_000  # of a stream, for one map task
 SPLIT_RECORDS = 400_000  # of a list; the workers have nothing to do until one is packed
+PARTITION_RECORDS = 4_000  # sorting and reducing are far quicker within the processor's cache
+MOST_PARTITIONS = 12  # for each worker; with more, the merge loses what the reduce tasks gain
 
 
 class Processes:
@@ -72,9 +74,11 @@ class Processes:
             job = job.planned(records, traced=True)
             self._check_orders(job)
         job = watcher.plan(job, records, self.n)
-        rounds = len(records) // (self.n * SPLIT_RECORDS) + 1 if isinstance(records, list) else 1
-        waves = tasks.waves(records, job.splits or self.n * rounds, self.n, SPLIT_BYTES)
-        job = job._replace(partitions=job.partitions or self.n)
+        each = len(records) // self.n if isinstance(records, list) else 0
+        splits = job.splits or self.n * (each // SPLIT_RECORDS + 1)
+        partitions = job.partitions or self.n * min(each // PARTITION_RECORDS + 1, MOST_PARTITIONS)
+        job = job._replace(partitions=partitions)
+        waves = tasks.waves(records, splits, self.n, SPLIT_BYTES)
         packed = {id(job): tasks.pack_job(job)}
 
         def in_workers(phase: str, task: Function, job: Job, inputs: Iterable[Any]) -> Iterator:

@@ -110,6 +110,7 @@ def test_an_error_names_the_phase_the_record_and_the_users_own_line(run):
         {"reducer": lambda word, counts: (word, [].add(counts))},
         {"reducer": lambda word, counts: (word, [] + word)},  # noqa: RUF005
         {"sort_key": mr.compare_to_key(lambda a, b: len(a) <= b)},
+        {"mapper": lambda n, line: (line, [n]), "reducer": lambda line, ns: (line, set(ns))},
     ],
 )
 def test_an_ordinary_bug_is_not_taken_for_a_known_mistake(change):
