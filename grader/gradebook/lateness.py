@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.errors import GraderError
-from grader.gradebook.screening import Ties, Version
+from grader.gradebook.screening import Ties
 from grader.gradebook.settings import Settings
 from grader.gradebook.spreadsheets import STUDENT, column, read_sheet
 from grader.gradebook.students import Roster, Student
@@ -16,6 +16,7 @@ TIME = (
     "submittedat submitted submissiontime timesubmitted datesubmitted submissiondate received "
     "timereceived receivedat handedin timestamp datetime time date"
 )
+TABLE, WORKSHEET, DOWNLOAD = "table", "worksheet", "download"  # where a time comes from
 NO_TIME = ("", "-")
 
 
@@ -31,7 +32,7 @@ class _Time(NamedTuple):
     readings: list[datetime]
     text: str
     where: str
-    is_apart: bool = True  # it came in another file than the work, so may be of other work
+    source: str = TABLE
 
 
 class Timekeeper:
@@ -47,7 +48,7 @@ class Timekeeper:
             for student in roster.require(name, f"{settings.where}, [extensions]")
         }
         if table and not settings.deadline:
-            raise GraderError("--times needs a deadline, in the file given as --settings.")
+            raise GraderError("--times needs a deadline, in the settings. Or --forget times.")
         if table:
             self._read_table(table)
         if settings.deadline:
@@ -94,13 +95,13 @@ class Timekeeper:
             for each in student.submissions:
                 is_own = each.student == student.id or not each.lms_id
                 if each.time:
-                    found[each.student] = each.time, f"The time of {student.id}'s attempt", False
+                    found[each.student] = each.time, f"The time of {student.id}'s attempt", DOWNLOAD
                 elif row and row.time not in NO_TIME and is_own:
-                    found[each.student] = row.time, row.line.where, True
+                    found[each.student] = row.time, row.line.where, WORKSHEET
         clock = Clock(self._settings.zone, [text for text, _, _ in found.values()])
-        for key, (text, where, is_apart) in found.items():
+        for key, (text, where, source) in found.items():
             if key not in self._times:
-                self._times[key] = _Time(clock.read(text, where), text, where, is_apart)
+                self._times[key] = _Time(clock.read(text, where), text, where, source)
 
     def _read_deadlines(self, deadline: datetime) -> None:
         """Moodle's extensions and overrides, for those who have none in the settings."""
@@ -128,20 +129,21 @@ class Timekeeper:
         self, student: Student, submission: Submission, time: _Time, deadline: datetime
     ) -> str:
         """Why the time can't be that of this work, if it can't."""
-        instant, now = time.readings[-1].timestamp(), Version(submission.digest)
-        then = self._ties.version_for(student.id, f"time {instant}", now, now)
-        if time.is_apart and then != now:
-            why = "was given for work that has changed since"
-        elif submission.flagged_late and instant <= deadline.timestamp():
-            if self._ties.is_confirmed(student.id, f"on time at {instant}"):
-                return ""
-            why = "is before the deadline, though Canvas marks the work late"
+        instant, work = time.readings[-1].timestamp(), submission.digest
+        on_the_clock, ties = f"{time.readings[0]:%Y-%m-%d %H:%M}", self._ties
+        if time.source == WORKSHEET and not ties.stays(student.id, f"work {work}", on_the_clock):
+            why = "is new in the worksheet, but the work is not. Download it again"
+        elif time.source != DOWNLOAD and not ties.stays(student.id, f"time {instant}", work):
+            why = "was given for work that has changed since. Give this attempt's"
+        elif (
+            submission.flagged_late
+            and instant <= deadline.timestamp()
+            and not ties.is_confirmed(student.id, f"on time at {instant}")
+        ):
+            why = "is not late, though Canvas marks the work so. Give this attempt's"
         else:
             return ""
-        return (
-            f"The time {time.text} {why}. Give this attempt's time, or, if that one stands, "
-            f'grade with --confirm "{student.id}".'
-        )
+        return f'The time {time.text} {why}, or, if it stands, grade with --confirm "{student.id}".'
 
     def _untimed(self, submission: Submission) -> Lateness:
         bands = self._settings.late

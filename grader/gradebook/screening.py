@@ -46,6 +46,10 @@ class Ties:
         self.versions[key] = now if student in self._confirmed else self.versions.get(key, if_new)
         return self.versions[key]
 
+    def stays(self, student: str, what: str, value: str) -> bool:
+        """Whether `what` goes with the same value as when it was first seen."""
+        return self.version_for(student, what, Version(value), Version(value)).files == value
+
     def is_confirmed(self, student: str, what: str) -> bool:
         return self.version_for(student, what, Version(), NEVER) != NEVER
 

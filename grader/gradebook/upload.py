@@ -35,6 +35,10 @@ def scaled(total: float, export: Export, out_of: float) -> float:
     return rounded(total * points / (out_of or points or 1))
 
 
+def capped(points: float, export: Export) -> float:
+    return min(points, export.points) if export.lms == "Moodle" else points
+
+
 class Upload:
     """`accounted` has, for each row, the grades that earlier runs wrote or said they would replace.
 
@@ -106,7 +110,7 @@ class Upload:
         ours = scaled(grade.total, self._export, self._out_of)
         if ours > self._points:
             self._above.append(row.student)
-            ours = self._points if self._export.lms == "Moodle" else ours
+            ours = capped(ours, self._export)
         if theirs is not None and rounded(theirs) != ours:
             if rounded(theirs) not in known:
                 if grade.student.id not in self._confirmed:

@@ -8,6 +8,7 @@ from grader.gradebook.spreadsheets import Line, Sheet, column
 from grader.gradebook.times import CLOCK
 
 COLON = re.compile(r":\s|：")
+DASH = re.compile(r" - (?!\d\d?[:h]\d\d)")  # between the parts of a status, but not of a date
 
 
 def modified_columns(header: list[str], path: Path) -> list[int]:
@@ -34,9 +35,9 @@ def due_column(sheet: Sheet, grade_at: int) -> int | None:
 
 
 def own_deadlines(line: Line, due_at: int | None, grade_at: int) -> list[str]:
-    """A student's due date, and the extension that ends their status."""
-    endings = (cell.rpartition(" - ")[2] for cell in line.cells[1:grade_at] if " - " in cell)
-    extensions = [COLON.split(ending, maxsplit=1)[-1] for ending in endings]
+    """A student's due date, and the extension that their status names."""
+    parts = (part for cell in line.cells[1:grade_at] for part in DASH.split(cell)[1:])
+    extensions = [COLON.split(part, maxsplit=1)[-1] for part in parts]
     return [text for text in [line.at(due_at), *extensions] if _has_time(text)]
 
 
@@ -54,4 +55,4 @@ def _has_time(text: str) -> bool:
 
 
 def _is_words(cell: str) -> bool:
-    return cell not in ("", "-") and (" - " in cell or not _has_time(cell))
+    return cell not in ("", "-") and (bool(DASH.search(cell)) or not _has_time(cell))

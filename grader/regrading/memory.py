@@ -17,6 +17,7 @@ from grader.regrading.merging import merge, owner_of
 from grader.regrading.record import RECORD, Record, Result, read_record
 from grader.regrading.released import released_record, shows_the_same_code
 from grader.submissions import Download, open_download
+from mrlib.datasets.text import DataError
 
 OLD_EXPORT = (
     "The gradebook is the export that the last run had, so it can't show a grade that was changed "
@@ -49,7 +50,7 @@ class Memory:
         try:
             self.inputs = Recalled(self._given, self.last, self._copies)
         except BaseException:
-            self.__exit__()
+            self._tidy()
             raise
         self._next.inputs = self.inputs.all
         self.paths = [Path(kept.path) for kept in self.inputs.earlier]
@@ -59,7 +60,18 @@ class Memory:
         self.context += self.inputs.notices
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self._tidy()
+        if isinstance(error, (GraderError, DataError)):
+            message = str(error)
+            for kept in self.inputs.earlier:
+                if (copy := str(self._copies.path_of(kept))) in message:
+                    message = message.replace(copy, f"{kept.name} (as it was last given)")
+                    message += f"\nGive {kept.name} again, mended, or --forget it."
+            if message != str(error):
+                raise GraderError(message) from error
+
+    def _tidy(self) -> None:
         self._copies.keep_only(read_record(self._own) or Record())
 
     def whole_class(self, leave_out: Collection[Path], export: Export | None) -> Download:

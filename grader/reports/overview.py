@@ -8,7 +8,7 @@ from typing import NamedTuple
 from grader.gradebook.marks import held_group
 from grader.gradebook.points import shown
 from grader.gradebook.scheme import Scheme
-from grader.gradebook.totals import NEEDS_MARKS, NO_SUBMISSION, Grade
+from grader.gradebook.totals import NEEDS_MARKS, NO_SUBMISSION, Grade, Score
 from mrlib.tutor.judging import NOT_ATTEMPTED
 
 
@@ -101,8 +101,11 @@ def spread(grades: list[Grade], scheme: Scheme) -> Spread | None:
 
 
 def pass_rates(grades: list[Grade], scheme: Scheme) -> list[PassRate]:
-    examined, rates = [grade for grade in grades if grade.scores], []
-    for exercise in scheme.exercises if examined else []:
+    rates = []
+    for exercise in scheme.exercises:
+        examined = [grade for grade in grades if exercise in _judged(grade)]
+        if not examined:
+            continue
         scores = [grade.scores[exercise] for grade in examined]
         tried = [score for score in scores if score.verdict not in NOT_ATTEMPTED.values()]
         verdicts = Counter(score.verdict for score in tried)
@@ -118,7 +121,7 @@ def mistakes(grades: list[Grade]) -> list[Mistake]:
     """The commonest first. Those that were not recognised come last, with no name."""
     makers = defaultdict(list)
     for grade in grades:
-        for exercise, score in grade.scores.items():
+        for exercise, score in _judged(grade).items():
             if score.unmet and score.verdict not in NOT_ATTEMPTED.values():
                 makers[exercise, score.mistake].append(grade)
     found = []
@@ -126,3 +129,9 @@ def mistakes(grades: list[Grade]) -> list[Mistake]:
         hints = Counter(g.scores[exercise].hint or g.scores[exercise].message for g in own)
         found.append(Mistake(exercise, name, hints.most_common(1)[0][0] if name else "", own))
     return sorted(found, key=lambda m: (not m.name, -len(m.grades), m.exercise, m.name))
+
+
+def _judged(grade: Grade) -> dict[str, Score]:
+    """A held exercise says nothing of the student."""
+    held = {hold.exercise for hold in grade.holds}
+    return {exercise: score for exercise, score in grade.scores.items() if exercise not in held}

@@ -18,7 +18,7 @@ from grader.gradebook.points import shown, signed
 from grader.gradebook.scheme import Scheme
 from grader.gradebook.students import Student
 from grader.gradebook.totals import Grade
-from grader.gradebook.upload import points_in_lms, scaled
+from grader.gradebook.upload import capped, points_in_lms, scaled
 from grader.reports import overview, returning
 from grader.reports.feedback import Feedback
 from grader.reports.summary import Summary
@@ -109,7 +109,7 @@ class Pages:
         export, out_of = self._export, self._scheme.out_of
         if not export or grade.total is None or points_in_lms(export, out_of) == out_of:
             return ""
-        points = shown(scaled(grade.total, export, out_of))
+        points = shown(capped(scaled(grade.total, export, out_of), export))
         return f"Scaled to the {shown(export.points)} points in {export.lms}, that is {points}."
 
     def _render(self, template: str, **values: Any) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grader.gradebook.points import shown
+from grader.gradebook.students import NOTHING
 from grader.gradebook.totals import Grade
 from grader.gradebook.upload import Difference, Upload
 from grader.regrading.changes import Change
@@ -70,6 +71,7 @@ def _statuses(summary: Summary) -> Iterator[str]:
     source = f" from {summary.lms}" if summary.lms else ""
     yield f"{done} of {len(grades)} students{source} have a total."
     yield from (_listed(status, names) for status, names in sorted(groups.items()))
+    yield from (cause for cause in overview.attention(grades).absent if cause != NOTHING)
     for group in overview.held_groups(grades):
         yield f"{group.name} ({len(group.grades)}): {group.cause} {group.remedy}"
     for finding, own in overview.findings(grades):

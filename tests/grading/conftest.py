@@ -2,11 +2,13 @@ import csv
 import html
 import io
 import re
+import shutil
 import zipfile
 from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
+from support import require
 from typer.testing import CliRunner
 
 from grader import grading, samples
@@ -104,3 +106,16 @@ def page(tmp_path):
         return " ".join(html.unescape(re.sub("<[^>]*>", " ", source)).split())
 
     return read
+
+
+@pytest.fixture
+def browser():
+    require(shutil.which("chromium"), "needs Chromium")
+    from playwright.sync_api import sync_playwright
+
+    quiet = "background-networking component-update sync quic"
+    flags = ["--no-first-run", *(f"--disable-{feature}" for feature in quiet.split())]
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
+        yield chromium
+        chromium.close()

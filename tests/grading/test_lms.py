@@ -261,6 +261,7 @@ def test_canvas_groups(grade, work, write, table):
     write({"e.csv": SMALL_CANVAS, "s.toml": 'pairs = [["ann", "bo"], ["cy", "di"]]'})
     grades = grade("in", "--gradebook", "e.csv")
     assert "doesn't say who is in it" in grades["baybo_4102"]["note"]
+    assert "List the groups as `pairs`" in grade.said
     assert "Canvas marks it late" in grades["coxcy_4103"]["note"]
     grade("in", "--settings", "s.toml")
     assert uploaded(table) == ["17", "17", "15", "15", ""]

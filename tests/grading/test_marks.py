@@ -1,12 +1,13 @@
 """Held work, marks for many at once, and what the marking page gives."""
 
 import json
-import shutil
+from pathlib import Path
 
 import pytest
 
 from grader import samples
 from grader.exercise import Program
+from grader.question import label_of
 
 pytestmark = pytest.mark.usefixtures("warm")
 
@@ -94,37 +95,43 @@ def test_a_row_that_starts_like_a_comment_counts(grade, work, write):
     assert [row["total"] for row in grade("in", "--marks", "m.csv").values()] == ["16", "15"]
 
 
-def test_copies_of_the_solution_and_other_versions_are_listed(grade, assignment, work, write, page):
-    write({"in/bo.ipynb": work.right})
-    shutil.copy(assignment.notebook_path, "in/ann.ipynb")
-    other = json.loads(work.right)
-    other["metadata"]["mrlib"] = {"fingerprint": "another"}
-    write({"in/cy.ipynb": json.dumps(other)})
-    assert outcomes(grade("in")) == [("graded", "17")] * 3
-    assert "may be a copy of it. ann ." in page("report.html")
-    assert "as ASSIGNMENT. cy ." in page("report.html")
-    assert "another version" in grade.said
-    assert "copy" not in page("feedback/ann.html").partition("Your code")[0]
-
-
-def with_cells(notebook, *sources, saved=""):
-    document = json.loads(notebook)
-    outputs = [{"output_type": "stream", "name": "stdout", "text": saved}] if saved else []
-    for source in sources:
-        cell = {"cell_type": "code", "metadata": {}, "execution_count": 1, "outputs": outputs}
-        document["cells"].append(cell | {"source": source})
-    return json.dumps(document)
-
-
-def test_feedback_says_which_state_counted_and_the_report_what_once_passed(
-    grade, work, write, page
+def test_marks_from_the_page_reach_totals_and_feedback(
+    grade, assignment, needing, work, write, page, browser
 ):
-    check = 'mr.check("search_order")'
-    write({"in/ann.ipynb": with_cells(work.right, "def search_compare(a, b):\n    return 0")})
-    write(
-        {"in/bo.ipynb": with_cells(work.flawed, check, saved="search_order: passed, 2 of 2 points")}
+    question = assignment.questions[0]
+    model = next(
+        cell for cell in json.loads(work.right)["cells"] if label_of("".join(cell["source"]))
     )
-    assert [row["total"] for row in grade("in").values()] == ["17", "15"]
-    assert "For search_order , your notebook counts as it stood at" in page("feedback/ann.html")
-    assert "search_order passed in the notebook's saved output, but" in page("report.html")
-    assert "Code cell " in page("feedback/ann.html").partition("Your code")[2]
+
+    def answering(notebook, words):
+        document = json.loads(notebook)
+        for cell in document["cells"]:
+            if cell["source"] == model["source"]:
+                cell["source"] = f"**Answer ({question.id}):** {words}"
+        return json.dumps(document)
+
+    write({"in/ann.ipynb": answering(needing("torchvision"), "One machine gets it all.")})
+    write({"s.toml": f"points.{question.id} = 3"})
+    assert outcomes(grade("in", "--settings", "s.toml")) == [("held", "")]
+    tab = browser.new_page()
+    tab.goto(Path("out/marking.html").resolve().as_uri())
+    tab.keyboard.type("1c")
+    tab.keyboard.type("Say <b>why</b>.")
+    tab.keyboard.press("Escape")
+    tab.get_by_text("search_order").first.click()
+    tab.keyboard.press("0")
+    with tab.expect_download() as saved:
+        tab.keyboard.press("Control+s")
+    saved.value.save_as("kim.json")
+    item, weight = next(iter(question.rubric.items()))
+    points = 3 * weight / sum(weight for weight in question.rubric.values() if weight > 0)
+    row = grade("in", "--marks", "kim.json")["ann"]
+    assert (row["status"], row["out_of"]) == ("graded", "20")
+    assert float(row["total"]) == pytest.approx(15 + points, abs=0.01)
+    assert f"{item} Say <b>why</b>." in page("feedback/ann.html")
+
+    Path("kim.json").unlink()
+    assert grade("in")["ann"] == row
+    write({"in/ann.ipynb": answering(needing("torchvision"), "I have thought again.")})
+    row = grade("in")["ann"]
+    assert row["total"] == "" and "the work has changed since" in row["note"]

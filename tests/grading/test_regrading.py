@@ -159,6 +159,11 @@ def test_a_renamed_file_leaves_no_ghost(grade, work, write):
     Path("in/untitled.ipynb").rename("in/cy.ipynb")
     assert list(grade("in")) == ["ann", "bo", "cy"]
     assert "gone (1): untitled" in grade.said
+    write({"m.csv": HEADER + "cy,,1,,Neat"})
+    grade("in", "--marks", "m.csv")
+    Path("in/cy.ipynb").unlink()
+    with pytest.raises(GraderError, match=r"(?s)^m.csv \(as it was last given\), line 2.*--forget"):
+        grade("in")
 
 
 def test_last_weeks_time_is_not_a_resubmissions(grade, work, write):
@@ -172,6 +177,20 @@ def test_last_weeks_time_is_not_a_resubmissions(grade, work, write):
     write({"t.csv": "student,time\nann,2026-10-06 12:00\nbo,5 October 2026 12:00"})
     assert totals(grade("in", "--times", "t.csv")) == ["15.3", ""]
     assert totals(grade("in", "--confirm", "bo")) == ["15.3", "17"]
+
+
+def test_a_newer_worksheet_is_not_taken_for_the_older_works(grade, work, write):
+    worksheet = (
+        "Identifier,Full name,Status,Grade,Maximum grade,Last modified (submission),"
+        "Last modified (grade)\nParticipant 5,Ann Ash,Submitted,,17.00,{} October 2026 9:00 AM,-"
+    )
+    file = "in/Ann Ash_5_assignsubmission_file/a.ipynb"
+    write({file: work.flawed, "w.csv": worksheet.format(5), "s.toml": RULES})
+    grade("in", "--gradebook", "w.csv", "--settings", "s.toml")
+    write({"w.csv": worksheet.format(6)})
+    assert "Download it again" in grade("in", "--gradebook", "w.csv")["Ann Ash_5"]["note"]
+    write({file: work.right})
+    assert totals(grade("in")) == ["15.3"]
 
 
 def test_a_second_run_is_kept_out(grade, work, write, assignment, monkeypatch):

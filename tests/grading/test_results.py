@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import require
 
 from grader import samples
 from grader.errors import GraderError
@@ -142,30 +141,3 @@ def test_no_cell_becomes_a_formula(tmp_path, text, separator):
     with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
         cells = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
     assert not any(re.match(r"\s*([=+@]|-.)", cell) for cell in cells)
-
-
-def test_pages_stand_alone_and_keep_students_text_as_text(grade, work, write):
-    require(shutil.which("chromium"), "needs Chromium")
-    from playwright.sync_api import sync_playwright
-
-    tag = "<img src=x onerror=alert(1)>"
-    code = f"def grep_mapper(n, line, pattern):\n    raise ValueError('</pre>{tag}')"
-    write({f"in/={tag}#%.py": code, "in/Ann.ipynb": work.right, "in/ann.ipynb": work.flawed})
-    assert f"'={tag}#%" in grade("in")
-    quiet = "background-networking component-update sync quic"
-    flags = ["--no-first-run", *(f"--disable-{feature}" for feature in quiet.split())]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        page, requests, seen = browser.new_page(), [], {}
-        page.on("request", lambda request: requests.append(request.resource_type))
-        page.goto(Path("out/report.html").resolve().as_uri())
-        assert page.locator("img").count() == 0
-        for address in set(page.eval_on_selector_all("a", "links => links.map(a => a.href)")):
-            page.goto(address)
-            assert page.locator("img").count() == 0
-            seen[page.inner_text("h1")] = page.inner_text("body")
-        browser.close()
-    assert set(requests) == {"document"}
-    assert f"</pre>{tag}" in seen[f"={tag}#%"]
-    assert "17 of 17" in seen["Ann"]
-    assert all(words in seen["ann"] for words in ("15 of 17", "Returned", "Expected", "Hint."))
