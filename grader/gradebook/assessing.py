@@ -53,7 +53,7 @@ class Assessor:
         screened = screen(student.id, marks, now, last, self._ties, self._scheme)
         holds = [hold for hold in holds if not self._is_settled(hold, screened.marks)]
         self.papers[student] = paper = self._paper(student, work, examined, holds, screened.marks)
-        self._add_from_page(paper, screened)
+        screened = self._with_page(paper, screened)
         lateness = self._timekeeper.lateness(student, submission)
         grade = grade_of(student, examined.verdicts, holds, screened, lateness, self._scheme)
         grade.version = now
@@ -108,15 +108,18 @@ class Assessor:
         answers = find_answers(self._assignment, work)
         return Paper(student.id, student.name, answers, held if holds else None, elsewhere)
 
-    def _add_from_page(self, paper: Paper, screened: Screened) -> None:
+    def _with_page(self, paper: Paper, screened: Screened) -> Screened:
+        marks, doubts, is_waiting = list(screened.marks), list(screened.doubts), screened.is_waiting
         for given in self._marking.given(paper):
             if given.unused:
-                screened.doubts.append(given.unused)
+                doubts.append(given.unused)
+                is_waiting |= given.part in self._scheme.marked.keys() - paper.elsewhere.keys()
                 continue
             counts = given.points is not None
             items = [(text, points if counts else None) for text, points in given.items]
             mark = Mark(given.part, given.points, counts, given.comment, given.where, items=items)
-            screened.marks.append(mark)
+            marks.append(mark)
+        return Screened(marks, doubts, is_waiting)
 
 
 def _findings(work: Work, examined: Examined) -> Iterator[str]:

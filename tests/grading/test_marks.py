@@ -115,11 +115,11 @@ def test_marks_from_the_page_reach_totals_and_feedback(
     assert outcomes(grade("in", "--settings", "s.toml")) == [("held", "")]
     tab = browser.new_page()
     tab.goto(Path("out/marking.html").resolve().as_uri())
-    tab.keyboard.type("1c")
+    tab.keyboard.type(
+        "0]1c"
+    )  # the held points stand; then the question's first item, and a comment
     tab.keyboard.type("Say <b>why</b>.")
     tab.keyboard.press("Escape")
-    tab.get_by_text("search_order").first.click()
-    tab.keyboard.press("0")
     with tab.expect_download() as saved:
         tab.keyboard.press("Control+s")
     saved.value.save_as("kim.json")
@@ -135,3 +135,5 @@ def test_marks_from_the_page_reach_totals_and_feedback(
     write({"in/ann.ipynb": answering(needing("torchvision"), "I have thought again.")})
     row = grade("in")["ann"]
     assert row["total"] == "" and "the work has changed since" in row["note"]
+    write({"s.toml": f"marked.{question.id} = {{ points = 3, extra_credit = true }}"})
+    assert outcomes(grade("in", "--settings", "s.toml")) == [("needs marks", "")]
