@@ -1,15 +1,16 @@
-"""A real notebook's outputs, in an HTML export and in JupyterLab."""
+"""A real notebook's outputs, in exports and in JupyterLab."""
 
 import json
 import os
 import subprocess
 import sys
 import time
+from html import escape
 
 import nbformat
 import pytest
 from nbclient import NotebookClient
-from nbconvert import HTMLExporter
+from nbconvert import HTMLExporter, LatexExporter
 from playwright.sync_api import expect
 
 CELLS = [
@@ -20,6 +21,8 @@ CELLS = [
     "run.plot_shuffle()",
     "%matplotlib inline\nimport matplotlib.pyplot\nrun.plot_sort()",
     "mr.trace(words, lambda key, values: 1 / 0, [(1, 'a')])",
+    "figure, axes = matplotlib.pyplot.subplots()\naxes.bar(['a'], [1])\n"
+    "mr.show(figure, alt='A bar')",
 ]
 SCROLLS = """[document.documentElement, ...document.querySelectorAll("p, footer")].some(
   (box) => box.scrollHeight > box.clientHeight || box.scrollWidth > box.clientWidth)"""
@@ -68,20 +71,32 @@ def wait_for_server(folder, process):
 
 def assert_plays(page):
     player = page.frame_locator(".mrlib-player iframe").first
+    expect(player.locator("#sentence")).not_to_be_empty(timeout=PATIENCE)
     player.locator("#next").click(timeout=PATIENCE)
     expect(player.locator("#sentence")).to_contain_text("emits 7 pairs")
     expect(page.locator(".mrlib-player img").first).to_be_hidden()
     for _ in range(6):
         assert not player.locator("html").evaluate(f"() => {SCROLLS}")
         page.keyboard.press("ArrowRight")
-    expect(player.locator("[aria-current]")).to_have_text("reduce")
+    expect(player.locator("[aria-current=step]")).to_have_text("reduce")
+    height = player.locator("body").evaluate("body => body.offsetHeight")
+    expect(page.locator(".mrlib-player iframe").first).to_have_css("height", f"{height}px")
     return player
 
 
-def test_each_picture_shows_exactly_once(notebook):
-    for cell in notebook.cells[:3]:
+def test_each_picture_shows_exactly_once_and_is_stored_as_an_image_with_alt_text(notebook):
+    for cell in [*notebook.cells[:3], notebook.cells[4]]:
         [output] = cell.outputs
-        assert {"text/html", "text/plain"} <= set(output.data)
+        assert set(output.data) == {"text/html", "image/png", "text/plain"}
+        alt = output.metadata["image/png"]["alt"]
+        assert alt and output.data["text/plain"].endswith(alt)
+        assert f'alt="{escape(alt)}"' in output.data["text/html"]
+
+
+def test_the_export_behind_a_pdf_has_every_picture(notebook):
+    latex, resources = LatexExporter().from_notebook_node(notebook)
+    images = [name for name, data in resources["outputs"].items() if data.startswith(b"\x89PNG")]
+    assert len(images) == len(CELLS) and all(name in latex for name in images)
 
 
 def test_a_failed_job_is_drawn_once_above_its_error(notebook):
@@ -90,26 +105,55 @@ def test_a_failed_job_is_drawn_once_above_its_error(notebook):
     assert error.ename == "JobError"
 
 
-@pytest.mark.parametrize("width", [1400, 800])
-def test_the_player_works_in_an_html_export(browser, notebook, tmp_path, width):
+@pytest.fixture(scope="module")
+def export(notebook, tmp_path_factory):
     exporter = HTMLExporter(mathjax_url="", require_js_url="", mermaid_js_url="")
-    file = tmp_path / "export.html"
+    file = tmp_path_factory.mktemp("export") / "export.html"
     file.write_text(exporter.from_notebook_node(notebook)[0], encoding="utf-8")
+    return file.as_uri()
+
+
+@pytest.mark.parametrize("width", [1400, 800, 390])
+def test_the_player_works_in_an_html_export(browser, export, width):
     page = browser.new_page(viewport={"width": width, "height": 900}, offline=True)
-    page.goto(file.as_uri())
+    page.goto(export)
     assert_plays(page)
     page.close()
+
+
+def test_an_export_without_scripts_shows_the_still_picture(browser, export):
+    page = browser.new_page(java_script_enabled=False, offline=True)
+    page.goto(export)
+    assert page.locator(".mrlib-player img").first.is_visible()
+    assert page.get_by_text("needs scripts").first.is_visible()
+    assert not page.locator(".mrlib-player iframe").first.is_visible()
+    page.close()
+
+
+def assert_hands_back_the_keyboard(page, player):
+    prompt = page.locator(".jp-mod-active .jp-InputPrompt")
+    player.locator(".record").first.click()
+    page.keyboard.press("Escape")
+    expect(page.locator(".jp-Cell").first).to_be_focused()
+    page.keyboard.press("ArrowDown")
+    expect(prompt).to_have_text("[2]:")
+    player.locator(".record").first.click()
+    page.keyboard.press("Shift+Enter")
+    expect(page.locator(".jp-Cell").nth(1)).to_be_focused()
+    expect(page.locator(".jp-InputPrompt").first).not_to_have_text("[1]:")
 
 
 def test_jupyterlab_trusted_and_untrusted(browser, lab):
     page = browser.new_page(viewport={"width": 1280, "height": 1400}, color_scheme="null")
     page.goto(lab("trusted"))
-    body = assert_plays(page).locator("body")
+    player = assert_plays(page)
+    body = player.locator("body")
     expect(body).to_have_css("background-color", "rgb(255, 255, 255)")
     page.evaluate(
         "jupyterapp.commands.execute('apputils:change-theme', {theme: 'JupyterLab Dark'})"
     )
     expect(body).to_have_css("background-color", "rgb(17, 17, 17)", timeout=PATIENCE)
+    assert_hands_back_the_keyboard(page, player)
 
     page.goto(lab("untrusted"))
     stills = page.get_by_role("img", name="Both pairs with the key")
