@@ -225,4 +225,5 @@ $("show-help").onclick = () => $("help").showModal();
 restore();
 for (const name of SETTINGS) $(name).value = stored.settings[name] ?? $(name).value;
 showPart(DATA.parts.find((part) => part.id === stored.settings.part) ?? view.part, stored.settings.answer);
+leaveBox(); // so that the up and down keys scroll the answer
 store();
