@@ -1,7 +1,6 @@
 """`mrgrade release`: the students' notebooks, and a wheel of `mrlib` without the grader."""
 
 import gzip
-import json
 import re
 from pathlib import Path
 from zipfile import ZipFile
@@ -12,7 +11,7 @@ from grader.authoring.notebooks import has_been_typed_in, student_notebook
 from grader.authoring.wheels import TABLES_FOLDER, write_wheel
 from grader.errors import GraderError
 from mrlib import datasets
-from mrlib.tutor.table import SUFFIX, Table
+from mrlib.tutor.table import SUFFIX, from_json
 
 WIKIPEDIA = "mrlib/datasets/files/simplewiki-links.gz"
 WHEEL_NAME = re.compile(rb"\bWHEEL\b|mrlib-\S+?\.whl")
@@ -56,7 +55,7 @@ def _refuse_collisions(course: list[Assignment], earlier: dict[str, bytes], out:
     for file, tables in earlier.items():
         name = file.removeprefix(TABLES_FOLDER).removesuffix(SUFFIX)
         if file.endswith(SUFFIX) and name not in new.values():
-            ids = {Table.from_json(table).task.id for table in json.loads(tables)}
+            ids = {table.task.id for table in from_json(tables.decode())}
             if id := min(ids & new.keys(), default=""):
                 raise GraderError(
                     f"{new[id]} has an exercise called {id}, and so has {name}, which is already "

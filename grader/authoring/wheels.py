@@ -15,10 +15,10 @@ from mrlib.datasets.bundled import FILES
 from mrlib.tutor.table import SUFFIX, TABLES, to_json
 
 TABLES_FOLDER = "mrlib/tutor/tables/"
-# Those of the kit's dependencies that `mrlib` uses. IPython is left to Jupyter, or to Colab.
+# Those of the kit's dependencies that `mrlib` or a lesson uses. IPython is left to Jupyter.
 STUDENTS_NEED = {
     *("chardet", "cloudpickle", "matplotlib", "networkx", "numpy", "openpyxl", "pandas"),
-    *("pillow", "platformdirs", "pyspark", "tqdm"),
+    *("pillow", "platformdirs", "psutil", "pyspark", "tqdm"),
 }
 
 

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 
 import nbformat
 import pytest
-from authoring.commands import mrgrade
+from authoring.commands import RELEASED, mrgrade
 
 from grader.assignment import COURSE, assignments
 
@@ -57,9 +57,10 @@ def test_the_handouts_wheel_works_alone(handout, tmp_path):
     ]
 
 
-def test_the_wheel_asks_for_the_libraries_that_it_imports_and_no_others(handout):
+def test_the_wheel_asks_for_the_libraries_that_students_import_and_no_others(handout):
     files = wheel_of(handout)
     source = "\n".join(data.decode() for name, data in files.items() if name.endswith(".py"))
+    source += "\n".join(["", *(cell for each in assignments() for cell in each.handout_cells)])
     imported = set(re.findall(r"^\s*(?:from (\w+)\S* )?import (?(1)|(\w+))", source, re.MULTILINE))
     libraries = {a or b for a, b in imported} - sys.stdlib_module_names
     libraries -= {"mrlib", "IPython", "PIL", "py4j"}  # these come with Jupyter, matplotlib, pyspark
@@ -128,10 +129,10 @@ def test_assignments_may_share_a_data_file_but_not_just_its_name(tmp_path):
 
 
 def test_a_stale_table_fails_the_check(tmp_path):
-    folder = shutil.copytree(COURSE / SONNET, tmp_path / SONNET)
+    folder = shutil.copytree(RELEASED / "weather", tmp_path / "weather")
     assert (
         mrgrade("build", folder).returncode == mrgrade("build", folder, "--check").returncode == 0
     )
-    table = folder / f"{SONNET}.checks.json"
+    table = folder / "weather.checks.json"
     table.write_text(json.dumps(json.loads(table.read_bytes())[1:]), encoding="utf-8")
     assert "out of date" in mrgrade("build", folder, "--check").stderr
