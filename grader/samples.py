@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -10,7 +11,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from grader.assignment import Assignment
-from grader.blanking import MARKER
+from grader.blanking import MARKER, file_written
 from grader.exercise import Program
 from grader.question import label_of
 from grader.submissions.code import defined_in
@@ -36,7 +37,7 @@ def sample_class(assignment: Assignment, size: int, seed: int = 0) -> Iterator[S
 
 
 def _answer(assignment: Assignment, exercise: str, skill: float, random: Random) -> Program | None:
-    others = {name for name, owner in assignment.owners.items() if owner != exercise}
+    others = {name for name, owner in _owners(assignment).items() if owner != exercise}
     right, wrong = (
         [p for p in assignment.programs(exercise, kind) if not defined_in([p.code]) & others]
         for kind in ("right", "wrong")
@@ -48,6 +49,10 @@ def _answer(assignment: Assignment, exercise: str, skill: float, random: Random)
     return random.choices(wrong, [1 / rank for rank in range(1, len(wrong) + 1)])[0]
 
 
+def _owners(assignment: Assignment) -> dict[str, str]:
+    return assignment.owners | assignment.scripts
+
+
 def code_cells(
     assignment: Assignment, answers: Mapping[str, Program | None], author: str = "a program"
 ) -> list[str]:
@@ -55,24 +60,31 @@ def code_cells(
     cells: list[str] = []
     last_cell: dict[str, int] = {}
     for solved, handout in zip(assignment.solved_cells, assignment.handout_cells, strict=True):
-        exercises = {assignment.owners.get(name, "") for name in defined_in([solved])} - {""}
+        names = [script] if (script := file_written(solved)) else defined_in([solved])
+        exercises = {_owners(assignment).get(name, "") for name in names} - {""}
         programs = [answers.get(exercise, SOLVED) for exercise in sorted(exercises)]
-        if label_of(solved):  # the answer to a written question
-            cells.append(_unmarked(solved))
-            continue
-        if solved == handout or None in programs:
-            cells.append(handout)
-            continue
         source = _unmarked(solved)
-        for program in filter(None, programs):
-            source = _without_replaced(source, program.code)
-        last_cell |= dict.fromkeys(exercises, len(cells))
-        cells.append(f"# Generated sample, by {author}.\n{source.strip()}".strip())
+        if label_of(solved):  # the answer to a written question
+            cells.append(source)
+        elif solved == handout or None in programs:
+            cells.append(handout)
+        elif script:
+            rewritten = (c for p in programs if p for c in _cells(p) if file_written(c) == script)
+            cells.append(next(rewritten, source))
+        else:
+            for program in filter(None, programs):
+                source = _without_replaced(source, _cells(program)[0])
+            last_cell |= dict.fromkeys(exercises, len(cells))
+            cells.append(f"# Generated sample, by {author}.\n{source.strip()}".strip())
     for exercise, number in last_cell.items():
-        if (answer := answers.get(exercise)) and answer.code:
-            gap = "\n\n\n" if "\n" in cells[number] else "\n"
-            cells[number] += gap + answer.code.strip()
+        if (answer := answers.get(exercise)) and (code := _cells(answer)[0].strip()):
+            cells[number] += ("\n\n\n" if "\n" in cells[number] else "\n") + code
     return cells
+
+
+def _cells(program: Program) -> list[str]:
+    """Its Python, then a cell for each script that it writes."""
+    return re.split(r"^(?=%%writefile )", program.code, flags=re.MULTILINE)
 
 
 def _unmarked(source: str) -> str:

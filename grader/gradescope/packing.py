@@ -24,8 +24,10 @@ def write_autograder(assignment: Assignment, out: Path, settings_path: Path | No
     grading_tables(assignment)  # so that a faulty assignment fails here, and not for each student
     settings = Settings()
     if settings_path:
-        ids = [e.id for e in assignment.exercises] + [q.id for q in assignment.questions]
-        settings = read_settings(settings_path, ids)
+        exercises, questions = assignment.exercises, assignment.questions
+        settings = read_settings(
+            settings_path, [e.id for e in exercises], [q.id for q in questions]
+        )
     limits = settings.limits
     if limits.memory_mb == Limits.memory_mb:
         limits = replace(limits, memory_mb=MEMORY_MB)

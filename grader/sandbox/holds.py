@@ -30,7 +30,7 @@ WORDS = {
         "Add it to the student's files, or to the assignment's data/ folder, and grade again. If "
         "its path is one on their own computer, give a mark.",
     ),
-    "spark": ("The code needs Spark, which the grader does not run.", BY_HAND),
+    "spark": ("The code needs Spark (`pyspark`), which the grader does not run.", BY_HAND),
     "network": ("The code uses the network, which code being graded may not.", BY_HAND),
     "processes": (
         "The code uses `multiprocessing`'s processes, which code being graded may not.",

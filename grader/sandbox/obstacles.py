@@ -10,6 +10,7 @@ from types import ModuleType
 
 from grader.notebook.newer_python import added_in
 from grader.sandbox.protocol import Obstacle
+from mrlib.errors import JobError
 from mrlib.explain import in_library
 
 SPARK = ("pyspark", "py4j", "mrlib.backends.spark")
@@ -41,6 +42,8 @@ def _obstacle(error: BaseException) -> Obstacle | None:
         return _module(error.name)
     if modules and modules[-1].startswith(SPARK[-1]):
         return Obstacle("spark", "")
+    if isinstance(error, JobError) and not error.__cause__:
+        return _from_child(str(error))
     if isinstance(error, OSError):
         return _from_system(error, modules)
     if isinstance(error, NameError) and error.name:
@@ -51,6 +54,15 @@ def _obstacle(error: BaseException) -> Obstacle | None:
     if isinstance(error, ImportError) and (found := NO_SUCH_NAME.match(str(error))):
         return _attribute(error.name or "", found[1])
     if type(error) is Exception and (found := NO_SCRIPT.match(str(error))):
+        return Obstacle("file", found[1])
+    return None
+
+
+def _from_child(message: str) -> Obstacle | None:
+    """Of a script's error, or a worker's, only the words come back."""
+    if found := re.search(r"ModuleNotFoundError: No module named '([\w.]+)'", message):
+        return _module(found[1])
+    if found := re.search(r"FileNotFoundError: \[Errno 2\][^:\n]*: '(.+)'", message):
         return Obstacle("file", found[1])
     return None
 

@@ -17,7 +17,6 @@ from json import dumps
 from os import _exit, getpid, write
 from typing import Any, NoReturn
 
-import grader.received  # noqa: F401
 from grader.notebook.shell import Shell
 from grader.sandbox import surroundings
 from grader.sandbox.limits import REPLY_LIMIT, Limits, keep_to, peak_megabytes

@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from grader.assignment import COURSE, Assignment
-from grader.blanking import MARKER
+from grader.blanking import MARKER, file_written
 from grader.errors import GraderError
 from grader.submissions.code import NUMBERED, Contents, Source, defined_in, without_number
 from grader.submissions.downloads import Submission
@@ -108,10 +108,14 @@ def read_shared_work(
     return found[0]
 
 
+def _asked(assignment: Assignment) -> set[str]:
+    return {*assignment.owners, *assignment.scripts}
+
+
 def _is_for(assignment: Assignment, source: Source) -> bool:
     defined = defined_in(source.code)
-    ours = defined & assignment.owners.keys()
-    if len(ours) in (0, len(assignment.owners)):
+    ours = defined & _asked(assignment)
+    if len(ours) in (0, len(_asked(assignment))):
         return bool(ours)
     # A later lesson may give an earlier one's answers as worked examples.
     other = _other_assignment(assignment, defined)
@@ -122,8 +126,8 @@ def _other_assignment(assignment: Assignment, defined: set[str]) -> Assignment |
     foreign = defined - _names_in_lesson(assignment)
     if not foreign:
         return None
-    best = max(_course(), key=lambda other: len(foreign & other.owners.keys()))
-    return best if foreign & best.owners.keys() else None
+    best = max(_course(), key=lambda other: len(foreign & _asked(other)))
+    return best if foreign & _asked(best) else None
 
 
 @cache
@@ -132,7 +136,7 @@ def _course() -> list[Assignment]:
     for folder in sorted(COURSE.iterdir()):
         with suppress(GraderError):  # no assignment, or one that is still being written
             other = Assignment(folder)
-            if other.owners:
+            if _asked(other):
                 usable.append(other)
     return usable
 
@@ -158,6 +162,7 @@ def _is_started(cells: list[str], assignment: Assignment) -> bool:
     definitions = re.findall(r"^(?:def |class )?(\w+)(.*(?:\n[ \t].*)*)", text, re.MULTILINE)
     own = set(_own_lines(cells, assignment))
     bodies = [body.split("\n") for name, body in definitions if name in assignment.owners]
+    bodies += [["", *_lines([cell])] for cell in cells if file_written(cell) in assignment.scripts]
     return not bodies or any(len(body) == 1 or own.intersection(body[1:]) for body in bodies)
 
 
@@ -172,7 +177,7 @@ def _different(answers: list[Source], assignment: Assignment) -> list[Source]:
 
 
 def _answered(source: Source, assignment: Assignment) -> set[str]:
-    return defined_in(source.code) & assignment.owners.keys()
+    return defined_in(source.code) & _asked(assignment)
 
 
 def _superseded(answers: list[Source], assignment: Assignment) -> list[str]:
@@ -215,7 +220,7 @@ def _why_nothing(contents: Contents, assignment: Assignment) -> Ungradable:
         if other := _other_assignment(assignment, defined_in(source.cells)):
             return Ungradable("wrong assignment", f"{source.name} answers {other.name}.")
     if names := _listed([source.name for source in contents.sources if _lines(source.cells)]):
-        functions = _listed(list(assignment.owners))
+        functions = _listed([*assignment.owners, *assignment.scripts])
         return Ungradable("wrong assignment", f"There is none of {functions} in {names}.")
     if contents.sources:
         return Ungradable("empty", f"{contents.sources[0].name} holds no code.")

@@ -26,7 +26,9 @@ ARCHIVE = re.compile(r"\.(zip|tar|tgz|tar\.gz)$", re.IGNORECASE)
 CODE = re.compile(r"\.(ipynb|py)( ?\(\d+\))?(\.txt|\.json)?$", re.IGNORECASE)
 PERHAPS_NOTEBOOK = re.compile(r"(^|/)[^./]+$|\.(json|txt)$", re.IGNORECASE)
 DEFINITION = re.compile(
-    r"^[ \t]*(?:(?:def|class)[ \t\xa0]+(\w+)|(\w+)(?::[^=\n]+|[ \t]*)=)", re.MULTILINE
+    r"^[ \t]*(?:(?:def|class)[ \t\xa0]+(\w+)|(\w+)(?::[^=\n]+|[ \t]*)="
+    r"|(?:%%writefile +|get_ipython\(\).run_cell_magic\('writefile', ')([^\s']+))",
+    re.MULTILINE,
 )
 NUMBERED = re.compile(r"(?:-(\d{1,2})| ?\(\d+\))(?=\.\w+$)")  # by Canvas, or by a browser
 
@@ -62,8 +64,8 @@ def without_number(name: str) -> str:
 
 
 def defined_in(cells: Iterable[str]) -> set[str]:
-    """The names that code defines. It is not parsed, since it may hold syntax errors."""
-    return {a or b for cell in cells for a, b in DEFINITION.findall(cell)}
+    """The names that code defines, and the files that it writes. It may hold syntax errors."""
+    return {"".join(names) for cell in cells for names in DEFINITION.findall(cell)}
 
 
 class Contents:
