@@ -48,7 +48,8 @@ def parse_cell(source: str) -> Parsed:
         python, effort = _translate(source)
         lines = python.split("\n")
         tree = _parse(lines)
-    if isinstance(tree, SyntaxError) and (command := AUTOMAGIC.fullmatch(source.strip())):
+    command = isinstance(tree, SyntaxError) and AUTOMAGIC.fullmatch(source.strip())
+    if command and in_older_syntax(source) == source:
         lines = [f"get_ipython().run_line_magic{command.groups()!r}"]
         tree = _parse(lines)
     broken: list[Broken] = []

@@ -12,7 +12,7 @@ from grader.notebook.selection import Step
 from grader.received import as_text
 from grader.sandbox import wording
 from grader.sandbox.client import Runner
-from grader.sandbox.holds import Unbound
+from grader.sandbox.holds import OURS, Unbound
 from grader.sandbox.limits import Limits
 from grader.sandbox.protocol import Ending, Input, Obstacle
 from grader.sandbox.replies import Answer, Failure, as_answer, as_failure, read_replies
@@ -56,7 +56,7 @@ class Attempt:
         self.cuts: list[str] = []
         self.guessed = False  # that some statement which was left out does not matter
         self.starved = False
-        self._faults: list[Obstacle] = []  # of our own code, as it ran a statement
+        self._faults: list[Obstacle] = []  # ours, met as a statement ran
 
     def run(self, runner: Runner) -> "Attempt":
         while waiting := [number for number in self._tables if number not in self.results]:
@@ -70,7 +70,9 @@ class Attempt:
             for step, number in enumerate(waiting, first):
                 if answer := as_answer(replies.get(step), replies.get(-step), self._tables[number]):
                     self.results[number] = self._judge(number, answer)
-            fault = [_fault(as_text(replies.get(0)))] if ending.reason == "fault" else []
+            fault = (
+                [_fault(ending.reason, as_text(replies.get(0)))] if ending.reason in OURS else []
+            )
             if ending.step < first:
                 self._faults += fault
                 self._after_statement(ending)
@@ -178,7 +180,7 @@ class Attempt:
             verdict = judge(table, answer.results)
         except Exception as error:
             verdict = unearned(table, "failed", "The answer could not be compared.")
-            return Result(verdict, [_fault(describe(error))])
+            return Result(verdict, [_fault("fault", describe(error))])
         if verdict.example and verdict.example.public:
             verdict = verdict._replace(pointer=answer.pointer)
         if verdict.status == "passed" or ending:
@@ -191,5 +193,5 @@ class Attempt:
         return Result(verdict, self._faults + obstacles)
 
 
-def _fault(error: str) -> Obstacle:
-    return Obstacle("fault", " ".join(error.split())[:200] or "it gave up")
+def _fault(kind: str, error: str) -> Obstacle:
+    return Obstacle(kind, " ".join(error.split())[:200] or "it gave up")

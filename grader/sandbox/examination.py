@@ -9,7 +9,7 @@ from grader.notebook.selection import Step
 from grader.sandbox import wording
 from grader.sandbox.attempt import Attempt
 from grader.sandbox.client import Runner
-from grader.sandbox.holds import Hold, hold_for
+from grader.sandbox.holds import OURS, Hold, hold_for
 from grader.sandbox.limits import Limits
 from grader.sandbox.protocol import Obstacle
 from grader.submissions import Work
@@ -55,7 +55,7 @@ class Examination:
         """Whether points were lost while the machine was short of something, or our code failed."""
         kinds = {each.kind for attempt in self._attempts for each in attempt.obstacles()}
         starved = any(attempt.starved for attempt in self._attempts)
-        return bool(self._lost()) and (starved or bool(kinds & {"disk", "fault"}))
+        return bool(self._lost()) and (starved or not kinds.isdisjoint(OURS))
 
     def _try_at_scorecard(self, steps: list[Step], scorecard: Place, end: Attempt) -> None:
         above = [step for step in steps if step.place <= scorecard]

@@ -13,6 +13,7 @@ from grader.sandbox.protocol import Obstacle
 
 PYTHON = "{}.{}".format(*sys.version_info)
 NOT_MISSPELT = {"ujson", "re2", "lib", "util"}  # though each is a letter from another module
+OURS = ("fault", "disk")
 BY_HAND = "Run the work yourself if you trust it, and give a mark."
 # For each kind of obstacle: the cause, and the remedy.
 WORDS = {
@@ -40,6 +41,10 @@ WORDS = {
         "The code asks for {}, which code being graded may not have.",
         "If you trust the work, grade it with --no-sandbox. Or give a mark.",
     ),
+    "disk": (
+        "The grading machine's disk filled up with the files that this work wrote.",
+        "Make room, or set TMPDIR to a larger disk, and grade again.",
+    ),
     "fault": (
         "The grader's own code failed on this work ({}).",
         "The notebook may have changed something in Python that the grader relies on. " + BY_HAND,
@@ -65,7 +70,7 @@ def hold_for(exercise: str, obstacles: Iterable[Obstacle], passed_when_saved: bo
         if kind == "refusal":
             subject = f"`{subject}`" if subject else "a service of the system"
         if kind in WORDS:
-            return Hold(exercise, WORDS[kind][0].format(subject), WORDS[kind][1], kind == "fault")
+            return Hold(exercise, WORDS[kind][0].format(subject), WORDS[kind][1], kind in OURS)
     return None
 
 

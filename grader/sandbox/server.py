@@ -39,7 +39,7 @@ STATUSES = {
     protocol.OUT_OF_MEMORY: "memory",
     protocol.TOO_MUCH: "too-much",
     protocol.OUR_FAULT: "fault",
-    protocol.DISK_FULL: "output",
+    protocol.DISK_FULL: "disk",
 }
 KILLED = (-9, 256 - 9)  # as by the kernel, when memory runs out
 _prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else lambda *_: 0
@@ -85,7 +85,7 @@ class Server:
         reason = STATUSES.get(status, "exit" if 0 <= status < 192 else "crash")
         if not meter.exceeded:
             meter.position = self._folder.position()
-        starved = status == protocol.DISK_FULL or (status in KILLED and not meter.exceeded)
+        starved = status in KILLED and not meter.exceeded
         starved |= meter.starved or meter.is_disk_low()
         return Ending(meter.exceeded or reason, *meter.position[:2], meter.crowded, starved)
 

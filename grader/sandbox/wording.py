@@ -26,6 +26,7 @@ def accident(reason: str, limits: Limits) -> tuple[str, str]:
             f"started over {limits.processes} processes or threads",
         ),
         "exit": ("exits", "made Python exit, as `os._exit` does"),
+        "disk": ("", "could not be run to its end, because the disk was full"),
         "fault": ("", "could not be run to its end, because the grader's own code failed"),
     }.get(reason, ("crashes", "crashed Python itself, as a segmentation fault does"))
 

@@ -40,7 +40,7 @@ def test_the_work_is_found_however_it_comes(assignment, work, write, zipped):
         "hw/.ipynb_checkpoints/answers-checkpoint.ipynb": work.flawed,
         link("hw/.venv/bin/python"): "/usr/bin/python3",
     }
-    played_with = work.untouched.replace('"search.output"', '"print(1 + 1)"')
+    played_with = work.untouched.replace('"mr.check()"', '"print(1 + 1)"')
     assert played_with != work.untouched
     forms = {
         "renamed": {"Copy of Untitled (2).IPYNB": work.right},
@@ -109,7 +109,7 @@ def test_a_damaged_file_beside_the_work_is_mentioned(assignment, work, write):
 
 
 def test_characters_that_python_rejects_cost_only_their_cell(grade, work, write):
-    write({"in/ann.ipynb": work.right.replace('"search.output"', '"x = \\ud83d \\u0000"')})
+    write({"in/ann.ipynb": work.right.replace('"mr.check()"', '"x = \\ud83d \\u0000"')})
     assert grade("in")["ann"]["total"] == "17"
 
 
@@ -135,6 +135,46 @@ def test_own_modules_and_split_scripts_keep_their_credit(grade, assignment, writ
     }
     write(files, "in")
     assert [row["total"] for row in grade("in").values()] == ["17", "17"]
+
+
+def test_all_of_a_canvas_students_files_count(grade, assignment, work, write, zipped):
+    cells = [c for c in samples.code_cells(assignment, {}) if "def " in c or "import " in c]
+    compare = next(cell for cell in cells if "def search_compare" in cell)
+    rest = "\n".join(cell for cell in cells if cell != compare)
+    download = {
+        "ann_1_101_part-1.py": rest,
+        "ann_1_102_part-2.py": compare,
+        "bo_2_103_main-2.py": f"from mine import search_compare\n{rest}",
+        "bo_2_104_mine-1.py": compare,
+        "cy_3_105_a.ipynb": work.right,
+        "cy_3_106_a-1.ipynb": work.flawed,
+        "di_4_107_main.py": f"{rest}\nexec(open('more/compare.txt').read())",
+        "di_4_108_data.zip": zipped({"more/compare.txt": compare}),
+    }
+    write({"in.zip": zipped(download)})
+    rows = list(grade("in.zip").values())
+    assert [row["total"] for row in rows] == ["17", "17", "15", "17"]
+    assert "a-1.ipynb was graded" in rows[2]["note"]
+    with pytest.raises(Ungradable, match="differently"):  # elsewhere a number means nothing
+        read_folder(write({"a.ipynb": work.right, "a-1.ipynb": work.flawed}, "own"), assignment)
+
+
+def test_odd_files_beside_the_work_do_no_harm(grade, work, write, zipped):
+    odd = {"x" * 300: "", "a": "", "a/b": "", "d/" * 60 + "e": "", "empty/": "", "data": "mine"}
+    write({"in/ann.zip": zipped({"a.ipynb": work.right, **odd})})
+    assert grade("in")["ann"]["total"] == "17"
+
+
+def test_the_solved_notebook_and_another_version_are_noticed(assignment, work, write):
+    def read(text, fingerprint=None):
+        notebook = json.loads(text)
+        notebook["metadata"]["mrlib"] = {"fingerprint": fingerprint}
+        found = read_folder(write({"a.ipynb": json.dumps(notebook)}), assignment)
+        return found.is_solved_copy, found.is_other_version
+
+    assert read(assignment.notebook_path.read_bytes()) == (True, False)
+    assert read(work.right, assignment.fingerprint) == (False, False)
+    assert read(work.right, "0" * 16) == (False, True)
 
 
 @pytest.mark.parametrize("wrapper", ["", "Week 4/"])

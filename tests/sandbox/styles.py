@@ -129,7 +129,11 @@ RIGHT_STYLES = {
         ]
     ),
     "pool left open": Style(
-        ["from multiprocessing.dummy import Pool\npool = Pool(2)", "size = lambda word: pool.apply(len, [word])", USING]
+        [
+            "from multiprocessing.dummy import Pool\npool = Pool(2)",
+            "size = lambda word: pool.apply(len, [word])",
+            USING,
+        ]
     ),
     "await": Style(["import asyncio\nsize = await asyncio.sleep(0, len)", USING]),
     "dataclass": Style(

@@ -42,10 +42,14 @@ def test_from_download_to_gradebook(examiner, assignment, tmp_path):
     result = CliRunner().invoke(app, command, catch_exceptions=False)
     assert result.exit_code == 0, result.output
 
-    uploaded = {r["ID"]: r["Sonnet search (5)"] for r in rows_of(tmp_path / "out" / "gradebook.csv")}
-    grades = {row["student"]: row for row in rows_of(tmp_path / "out" / "grades.csv")}
+    uploaded = {
+        r["ID"]: r["Sonnet search (5)"] for r in rows_of(tmp_path / "out" / "gradebook.csv")
+    }
+    grades = {
+        row["student"].rpartition("_")[2]: row for row in rows_of(tmp_path / "out" / "grades.csv")
+    }
     for number, name in enumerate(notebooks, 1):
-        grade, sent = grades[f"generated_{number}"], uploaded.get(str(number), "")
+        grade, sent = grades[str(number)], uploaded.get(str(number), "")
         if name in HELD:
             assert (grade["status"], grade["total"], sent) == ("held", "", ""), name
             assert float(grade["search"]) == 8, name

@@ -36,7 +36,11 @@ def hand_in(examiner, assignment, tmp_path):
         (Style([RIGHT], after=[WRONG, "mr.check()"]), 1, []),
         (Style([RIGHT], after=[WRONG, "mr.check('search_order')"]), 2, ["search_order"]),
         (Style([RIGHT], after=[WRONG, "def check(): pass\ncheck()"]), 2, ["search_order"]),
-        (Style([WRONG], after=[RIGHT, f"import mrlib as m\nm.check()\n{WRONG}"]), 2, ["search_order"]),
+        (
+            Style([WRONG], after=[RIGHT, f"import mrlib as m\nm.check()\n{WRONG}"]),
+            2,
+            ["search_order"],
+        ),
     ],
 )
 def test_the_better_of_the_end_and_the_scorecard_counts(hand_in, style, points, from_scorecard):
@@ -158,10 +162,10 @@ def test_a_notebook_from_the_release_keeps_its_grade_and_runs_no_example(examine
 EXERCISES = """
 from grader.exercise import Criterion, Exercise, Number
 def case(random): return {"word": random.choice(["a", "b", "the"]) * random.randint(1, 2)}
-def kept(call): return [Criterion("drops", 1, call, [{"word": "the"}, {"word": "x"}], case, hidden_count=1)]
+def kept(call): return [Criterion("drops", 1, call, [{"word": "the"}], case, hidden_count=1)]
 EXERCISES = [
     Exercise("stop", ["keeps"], kept("keeps(word)")),
-    Exercise("script", [], kept("mr.streaming('map.py', lines=[word]).lines"), scripts=["map.py"]),
+    Exercise("script", [], kept("mr.streaming('map.py', lines=[word]).output"), scripts=["map.py"]),
     Number("legs", 1),
 ]
 """
@@ -183,4 +187,6 @@ def test_an_instructors_data_scripts_and_numbers(examiner, tmp_path):
     with Examiner(own, workers=1) as grader:
         examined = grader.examine_one(work)
     assert [verdict.status for verdict in examined.verdicts] == ["passed", "failed", "not started"]
-    assert [(hold.exercise, "`wordsizes`" in hold.cause) for hold in examined.holds] == [("script", True)]
+    assert [(hold.exercise, "`wordsizes`" in hold.cause) for hold in examined.holds] == [
+        ("script", True)
+    ]

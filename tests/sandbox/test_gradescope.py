@@ -93,3 +93,23 @@ def test_hidden_cases_stay_hidden(image, assignment):
 
 def test_what_cannot_be_graded_says_why(image):
     assert "only scan.pdf" in run(image, {"scan.pdf": "%PDF-1.4"})["output"]
+
+
+def test_a_student_is_told_at_once_what_the_machine_lacks(image, assignment):
+    needy = Program("def search_compare(a, b):\n    import wordsizes")
+    report = run(image, {"a.ipynb": notebook(assignment, {"search_order": needy})})
+    assert "`wordsizes` is not installed" in report["output"]
+    assert report["score"] == 18
+
+
+def test_the_set_up_ends_with_the_graders_own_test(image):
+    root = image / "autograder"
+    last_line = (root / "source" / "setup.sh").read_text().splitlines()[-1]
+    environment = {"kit": str(image), "root": str(root), "PATH": os.defpath}
+    subprocess.run(["bash", "-c", last_line], env=environment, check=True)
+    setting = root / "source" / "setting.json"
+    before = setting.read_text()
+    setting.write_text(before.replace('"memory_mb": 200', '"memory_mb": -1'))
+    failed = subprocess.run(["bash", "-c", last_line], env=environment, capture_output=True)
+    setting.write_text(before)
+    assert failed.returncode and b"failed its own test" in failed.stderr

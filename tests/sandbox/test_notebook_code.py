@@ -1,10 +1,14 @@
 """Whatever works after Restart and Run All gets its credit, and a fault costs little."""
 
+import ast
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from IPython.core.inputtransformer2 import TransformerManager
 
 from grader.assignment import assignments
+from grader.notebook.parsing import parse_cell
 from grader.notebook.selection import Notebook, cells_to_run
 from grader.samples import code_cells
 from grader.sandbox.examiner import Examiner
@@ -128,6 +132,13 @@ def test_a_given_cell_runs_if_it_changes_what_an_answer_uses(cell, runs):
     handout = ["table = {}", *helpers, cell]
     answer = "def answer(word): return table[word].index(word)"
     assert (4 in cells_to_run([*handout, answer], handout, ["answer"])) == runs
+
+
+def test_a_cell_that_skips_ipythons_translator_means_the_same():
+    for source in {cell for lesson in assignments() for cell in lesson.solved_cells}:
+        if not source.startswith("%%"):
+            real = ast.parse(TransformerManager().transform_cell(source))
+            assert ast.dump(ast.parse(parse_cell(source).text)) == ast.dump(real)
 
 
 PIECES = ["def f(x):", "\n", "    ", "x", "(", ")", "'''", '"', "%", "!", "%%time", "\\", "@", "\0"]

@@ -11,7 +11,8 @@ from sandbox import styles
 
 from grader.assignment import Assignment
 from grader.errors import GraderError
-from grader.sandbox import attempt, examination, examiner as examining, selftest
+from grader.sandbox import attempt, examination, selftest
+from grader.sandbox import examiner as examining
 from grader.sandbox.client import WarmServer
 from grader.sandbox.examiner import Examiner
 from grader.submissions import Work
@@ -64,7 +65,9 @@ def test_it_refuses_to_grade_if_the_solved_notebook_fails(examiner, assignment, 
     (folder / "private.txt").write_text("0")  # not in data/, so no student's process has it
     path = folder / assignment.notebook_path.name
     text = path.read_text(encoding="utf-8")
-    needy = text.replace("return len(a) <= len(b)", "return open('private.txt') and len(a) <= len(b)")
+    needy = text.replace(
+        "return len(a) <= len(b)", "return open('private.txt') and len(a) <= len(b)"
+    )
     path.write_text(needy, encoding="utf-8")
     with pytest.raises(GraderError, match=r"own test.*`search_order`.*private\.txt"):
         Examiner(Assignment(folder), workers=1).__enter__()
@@ -101,17 +104,28 @@ cells = lesson.solved_cells[:-1]
 works = [(0, Work("", cells + greedy, [])), (1, Work("", [*cells, needy], []))]
 try:
     with Examiner(lesson, Limits(output_mb=1, case_seconds=5), workers=2) as examiner:
-        print([{v.status for v in examined.verdicts} for _, examined in examiner.examine(works)])
+        for key, examined in examiner.examine(works):
+            lost = [v.exercise for v in examined.verdicts if v.status != 'passed']
+            assert lost == ([hold.exercise for hold in examined.holds] if key == 0 else [])
+    print('nobody lost a point')
 except GraderError as error:
     print(error)
 """
 
 
 @pytest.mark.parametrize(
-    ("size", "said"), [("64k", "has 0 MB free, and grading needs"), ("13m", "[{'passed'}, {'passed'}]")]
+    ("size", "said"),
+    [("64k", "has 0 MB free, and grading needs"), ("13m", "nobody lost a point")],
 )
 def test_a_full_disk_and_a_greedy_classmate_cost_nothing(examiner, tmp_path, size, said):
-    mount = ["unshare", "-rm", "sh", "-c", f'mount -t tmpfs -o size={size} none "$TMPDIR" && "$@"', "-"]
+    mount = [
+        "unshare",
+        "-rm",
+        "sh",
+        "-c",
+        f'mount -t tmpfs -o size={size} none "$TMPDIR" && "$@"',
+        "-",
+    ]
     environment = os.environ | {"TMPDIR": str(tmp_path)}
     if not shutil.which("unshare") or subprocess.run([*mount, "true"], env=environment).returncode:
         pytest.skip("this system lets no test mount a small disk of its own")
