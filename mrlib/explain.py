@@ -131,8 +131,8 @@ def _first_line(function: Function) -> str:
 
 
 def _quote(code: Any, number: int) -> str:
-    source = linecache.getline(code.co_filename, number).strip()
-    return f"    line {number}, in {code.co_name}" + (f":  {source[:200]}" if source else "")
+    source = shorten(linecache.getline(code.co_filename, number).strip(), 200)
+    return f"    line {number}, in {code.co_name}" + (f":  {source}" if source else "")
 
 
 def _about_the_function(function: Function, error: Exception) -> Fault | None:
@@ -147,14 +147,12 @@ def _about_the_function(function: Function, error: Exception) -> Fault | None:
         )
     if not isinstance(error, Fault):
         return None
+    if error.mistake != "nothing-returned":
+        return error
     advice = error.advice
-    if error.mistake == "nothing-returned" and code and "print" in code.co_names:
+    if code and "print" in code.co_names:
         advice = "What it prints goes to the screen, not to the engine. " + advice
-    if (
-        error.mistake == "nothing-returned"
-        and instance is not None
-        and not hasattr(instance, "close")
-    ):
+    if instance is not None and not hasattr(instance, "close"):
         advice += " To emit when the task ends, add a method `close(self)`."
     return Fault(error.mistake, error.what, advice)
 
@@ -256,11 +254,8 @@ def _work_swapped(job: Job, record: Record | None) -> bool:
 
 def _one_value(function: Function, key: Any, values: list[Any], error: Exception) -> Fault | None:
     """The error is about a list, and goes away when the function is given a single value."""
-    if (
-        "list" in str(error)
-        and not isinstance(error, Fault)
-        and type(next(iter(values), [])) is not list
-    ):
+    are_lists = not values or isinstance(values[0], list)  # then one of them proves nothing
+    if "list" in str(error) and not isinstance(error, Fault) and not are_lists:
         with suppress(Exception):
             list(_attempt(function, key, values[0]))
             return Fault(

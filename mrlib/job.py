@@ -52,13 +52,21 @@ class Job(NamedTuple):
     def name(self) -> str:
         return ", ".join(name_of(part) for part in (self.mapper, self.reducer) if part is not None)
 
+    def depends_on_tasks(self) -> bool:
+        """Whether a mistake in it could make the answer change with the numbers of tasks."""
+        return (
+            (self.combiner is not None and not (self.combiner is self.reducer is sum_values))
+            or isinstance(self.mapper, PerTask)
+            or isinstance(self.reducer, PerTask)
+            or self.group_key is not None
+            or self.partitioner is not stable_partitioner
+        )
+
     def planned(
         self, records: Any, workers: int = 1, *, traced: bool = False, measured: bool = False
     ) -> "Job":
         """Settle the numbers of tasks wherever they can show in the answer, its cost or a trace."""
-        combines = self.combiner is not None and not (self.combiner is self.reducer is sum_values)
-        has_class = isinstance(self.mapper, PerTask) or isinstance(self.reducer, PerTask)
-        if measured or combines or has_class or self.group_key:
+        if measured or self.depends_on_tasks():
             splits, partitions = max(SPLITS, workers), max(PARTITIONS, workers)
             if workers > 1 and isinstance(records, list) and len(records) > FEW_RECORDS:
                 splits = workers  # of three long tasks on two workers, the last would run alone

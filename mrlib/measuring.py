@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from numbers import Real
 from typing import Any, NamedTuple
 
 from mrlib.errors import Fault, brief
@@ -18,7 +17,7 @@ def count(name: Hashable, by: float = 1) -> None:
 
     The totals are in a trace's `counters`, and in those of each job that `measure` lists.
     """
-    if not isinstance(name, (str, Hashable)) or not isinstance(by, (int, Real)):
+    if type(name).__hash__ is None or not hasattr(by, "__float__"):
         raise Fault(
             "bad-counter",
             f"`mr.count` takes a name and a number, and was given {brief(name)} and {brief(by)}.",

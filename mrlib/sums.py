@@ -5,17 +5,15 @@ from types import GeneratorType
 from typing import Any
 
 from mrlib import engine, explain
-from mrlib.emit import PerTask, emissions, not_a_pair
-from mrlib.job import Groups, Job, Pair, Record, RunTasks, pass_through, sum_values
-from mrlib.keys import stable_partitioner
+from mrlib.emit import emissions, not_a_pair, wrap
+from mrlib.job import Function, Groups, Job, Pair, Record, RunTasks, sum_values
 
 Totals = dict[Any, Any]
 
 
 def only_sums(job: Job) -> bool:
     """Whether adding up early can't change the answer."""
-    is_plain = job.group_key is None and not isinstance(job.mapper, PerTask)
-    return job.reducer is sum_values and job.combiner in (None, sum_values) and is_plain
+    return job.reducer is sum_values and not job.depends_on_tasks()
 
 
 def fold(job: Job, records: Iterable[Record], start: Iterable[Pair] = ()) -> Totals:
@@ -40,10 +38,15 @@ def fold(job: Job, records: Iterable[Record], start: Iterable[Pair] = ()) -> Tot
 
 
 def finish(job: Job, totals: Totals, run_tasks: RunTasks = engine.run_here) -> list[Any]:
-    """Put the totals in order. If that takes any of the user's code, it is a job of its own."""
-    if job.sort_key is None and job.partitioner is stable_partitioner:
+    """Put the totals in order. With a sort key, which must run in a worker, that is a job."""
+    if job.sort_key is None:
         return list(zip(*engine.sort_phase(job, totals), strict=True))
-    return engine.run(job._replace(mapper=pass_through), [list(totals.items())], run_tasks)
+    job = job._replace(mapper=wrap(job.mapper, _as_it_is))  # errors still name the user's mapper
+    return engine.run(job, [list(totals.items())], run_tasks)
+
+
+def _as_it_is(_: Function, key: Any, total: Any) -> Pair:
+    return key, total
 
 
 def run(job: Job, splits: Iterable[Any], run_tasks: RunTasks) -> list[Any]:

@@ -99,10 +99,10 @@ class Processes:
             return watcher.run_tasks(in_workers, phase, partial(tasks.remote, task), job, inputs)
 
         is_quick = sums.only_sums(job) and not (watcher.is_on or has_orders)
+        run = sums.run if is_quick else engine.run
+        # However the run ends, its phases stop their busy workers before those are handed back.
         with pool.borrow(self.n) as workers, ExitStack() as phases:
-            return (sums.run if is_quick else engine.run)(
-                job, chain.from_iterable(waves), run_tasks
-            )
+            return run(job, chain.from_iterable(waves), run_tasks)
 
     def _check_orders(self, job: Job) -> None:
         counts = {"map": job.splits or 0, "reduce": (job.reducer and job.partitions) or 0}

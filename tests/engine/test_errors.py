@@ -4,6 +4,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from IPython.core.formatters import DisplayFormatter
 
 import mrlib as mr
 
@@ -152,4 +153,4 @@ def test_an_error_survives_the_trip_from_a_worker():
 def test_a_nan_key_is_named_and_drawn_after_a_trip_to_a_worker():
     with pytest.raises(mr.JobError, match="nan") as caught:
         mr.trace(lambda n, line: (float("nan"), 1), total, LINES, backend=mr.Processes(2))
-    assert "nan" in caught.value.trace._repr_mimebundle_()["text/html"]
+    assert "nan" in DisplayFormatter().format(caught.value.trace)[0]["text/html"]

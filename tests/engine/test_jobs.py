@@ -197,6 +197,16 @@ def test_a_plain_run_loads_no_heavy_library():
     assert python(code) == "[]"
 
 
+def test_the_engine_needs_no_library_and_no_thread():
+    code = (
+        "import sys, _thread; _thread.start_new_thread = None;"
+        "sys.modules.update(dict.fromkeys(['numpy', 'pandas', 'matplotlib', 'threading']));"
+        "import mrlib as mr; job = lambda *pair: pair, mr.sum_values, [(1, 2)];"
+        "print(mr.map_reduce(*job), mr.trace(*job, group_key=abs).output)"
+    )
+    assert python(code) == "[(1, 2)] [(1, 2)]"
+
+
 def test_a_long_run_shows_a_bar_to_someone_watching():
     code = (
         "import sys, time, mrlib as mr, mrlib.progress_bar; mrlib.progress_bar.PATIENCE = 0.05;"

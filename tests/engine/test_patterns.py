@@ -129,6 +129,14 @@ def test_the_first_key_to_fail_is_named_whatever_its_partition(run, partitions):
         run(lambda n: (n, n), lambda n, _: [1 / 0], [(2,), (1,), (4,)], partitions=partitions)
 
 
+@pytest.mark.parametrize("reducer", [total, mr.sum_values])
+@pytest.mark.parametrize("run", [mr.map_reduce, mr.trace])
+def test_a_partitioner_that_deals_in_turn_is_refused_by_both_calls(run, reducer):
+    turns = iter(range(100))
+    with pytest.raises(mr.JobError, match="two partitions"):
+        run(words, reducer, LINES[3:] * 2, partitioner=lambda key, count: next(turns) % count)
+
+
 def counting(number, line):
     mr.count("lines")
     mr.count("letters", len(line))
