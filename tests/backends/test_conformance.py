@@ -10,7 +10,7 @@ from model import jobs, modelled
 
 import mrlib as mr
 from grader.assignment import COURSE, find_assignment
-from grader.authoring.tables import grading_tables
+from grader.authoring.tabulating import grading_tables
 from mrlib.tutor.judging import judge
 from mrlib.tutor.running import run_exercise
 

@@ -188,3 +188,24 @@ def test_separate_executors_need_no_mrlib_and_say_nothing(script, tmp_path):
     done = script(source, env=os.environ | setting | conf)
     assert done.stdout == "[('be', [1]), ('executors', 2), ('not', [2]), ('to', [1, 2])]\n"
     assert done.stderr == ""
+
+
+def test_to_rdd_takes_classes_groups_and_map_only_jobs_and_is_measured(spark):
+    class Numbering:
+        seen = 0
+
+        def reduce(self, key, values):
+            self.seen += 1
+            mr.count("groups")
+            yield key, self.seen, values
+
+        def close(self):
+            yield "seen", self.seen
+
+    job = lambda number: ((number % 7, -number), number), Numbering, NUMBERS
+    keywords = {"group_key": lambda key: key[0], "partitions": 3}
+    with mr.measure() as measured:
+        assert spark.to_rdd(*job, **keywords).collect() == mr.map_reduce(*job, **keywords)
+        assert spark.to_rdd(job[0], None, NUMBERS).collect() == mr.map_reduce(job[0], None, NUMBERS)
+    assert measured[::2] == measured[1::2]
+    assert measured[0].counters == {"groups": 7}
