@@ -27,8 +27,20 @@ print(perf_counter() - start)
 """
 CHECK = """
 from grader.assignment import find_assignment
-globals().update(find_assignment({name!r}).namespace({program!r})); import mrlib as mr
+from grader.authoring.tabulating import working_folder
+from mrlib.tutor.table import stored_tables
 import sys
+assignment = find_assignment({name!r})
+[task] = [each.task for each in stored_tables()[{name!r}] if each.task.id == {exercise!r}]
+folder = working_folder(assignment, task, {program!r})
+folder.__enter__()
+namespace = assignment.namespace()
+if not task.scripts:
+    import linecache  # as a notebook leaves it, so that the faulty line is searched for
+    linecache.cache["<cell>"] = 0, None, {program!r}.splitlines(True), "<cell>"
+    exec(compile({program!r}, "<cell>", "exec"), namespace)
+import mrlib as mr
+namespace["mr"] = mr
 for module in [name for name in sys.modules if name.startswith("mrlib.tutor")]:
     del sys.modules[module]
 """
@@ -39,17 +51,18 @@ def first_call(before: str, timed: str) -> float:
     return median(float(subprocess.check_output(command).split()[-1]) for _ in range(ROUNDS))
 
 
-def slowest_check(assignment: Assignment) -> float:
-    """Of the first check in a process, on a wrong answer to each exercise."""
-    return max(
-        first_call(
-            CHECK.format(
-                name=assignment.name, program=assignment.programs(each.id, "wrong")[0].code
-            ),
-            f"mr.check({each.id!r})",
-        )
-        for each in assignment.exercises
-    )
+def checks(assignment: Assignment) -> list[float]:
+    """The first check in a process, on a wrong answer to each exercise.
+
+    One with no written hint is taken where there is one, since those are searched, and slower.
+    """
+    times = []
+    for each in assignment.exercises:
+        if wrong := assignment.programs(each.id, "wrong"):
+            program = min(wrong, key=lambda program: bool(program.hint)).code
+            before = CHECK.format(name=assignment.name, exercise=each.id, program=program)
+            times.append(first_call(before, f"eval('mr.check(\"{each.id}\")', namespace)"))
+    return times
 
 
 def run_all(assignment: Assignment) -> float:
@@ -86,9 +99,11 @@ def main() -> None:
     }
     for what, seconds in waits.items():
         print(f"{what:34}{seconds:7.3f} s")
-    print(f"\n{'':22}{'Run All':>9}{'slowest check':>16}")
+    print(f"\n{'':22}{'Run All':>9}{'median check':>16}{'slowest check':>16}")
     for each in assignments():
-        print(f"{each.name:22}{run_all(each):7.1f} s{slowest_check(each):14.3f} s", flush=True)
+        times = checks(each)
+        row = f"{run_all(each):7.1f} s{median(times):14.3f} s{max(times):14.3f} s"
+        print(f"{each.name:22}{row}", flush=True)
 
 
 if __name__ == "__main__":

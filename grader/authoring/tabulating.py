@@ -7,6 +7,7 @@ from contextlib import chdir, contextmanager
 from inspect import signature
 from math import ceil, floor
 from numbers import Real
+from operator import call
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -19,7 +20,7 @@ from mrlib.tutor.agreeing import broken_limits
 from mrlib.tutor.budgets import Limits
 from mrlib.tutor.diagnosing import as_known
 from mrlib.tutor.freezing import thaw
-from mrlib.tutor.running import helpers, run_exercise
+from mrlib.tutor.running import Guard, helpers, run_exercise
 from mrlib.tutor.sealing import is_number, seal
 from mrlib.tutor.table import Case, KnownMistake, Outcome, Results, Rule, Table, Task
 
@@ -38,12 +39,14 @@ def grading_tables(assignment: Assignment) -> list[Table]:
     return [_table(assignment, exercise, hidden=True) for exercise in assignment.exercises]
 
 
-def results_of(assignment: Assignment, task: Task, program: str = "") -> Results:
+def results_of(
+    assignment: Assignment, task: Task, program: str = "", guard: Guard = call
+) -> Results:
     """Of the solved notebook, with `program` run on top of it."""
     code = WRITEFILE.split(program)[0]
     namespace = assignment.namespace(code) if code.strip() else assignment.reference
     with working_folder(assignment, task, program):
-        return run_exercise(task, namespace)
+        return run_exercise(task, namespace, guard)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from grader.assignment import Assignment
 from grader.authoring.tabulating import grading_tables, results_of
 from mrlib.tutor.judging import Verdict, judge
 from mrlib.tutor.showing import as_text
+from mrlib.tutor.stopping import within_time
 from mrlib.tutor.table import Table
 
 
@@ -15,7 +16,11 @@ def flaws(assignment: Assignment) -> Iterator[str]:
         exercise = assignment.owners.get(name, "a script")
         yield f"{exercise}: define `{name}` with its body between solution markers"
     for table in grading_tables(assignment):
-        for flaw in (*_weak_criteria(table), *_misjudged(assignment, table)):
+        for flaw in (
+            *_weak_criteria(table),
+            *_too_slow(assignment, table),
+            *_misjudged(assignment, table),
+        ):
             yield f"{table.task.id}: {flaw}"
 
 
@@ -33,6 +38,13 @@ def _weak_criteria(table: Table) -> Iterator[str]:
             yield f'"{rule.name}" has no public case'
         if len({answer for public, answer in own if not public}) < 2:
             yield f'the hidden cases of "{rule.name}" need at least two different answers'
+
+
+def _too_slow(assignment: Assignment, table: Table) -> Iterator[str]:
+    outcomes = results_of(assignment, table.public().task, guard=within_time).outcomes
+    if outcomes and outcomes[-1].mistake == "endless":
+        rule = table.task.rules[table.task.cases[len(outcomes) - 1].rule]
+        yield f'`mr.check` would stop the solution on a public case of "{rule.name}". Shrink it'
 
 
 def _misjudged(assignment: Assignment, table: Table) -> Iterator[str]:

@@ -1,9 +1,9 @@
 """Name the cause of an error in a student's code, where Python's own message doesn't."""
 
 import builtins
+import linecache
 import re
 import traceback
-from dis import get_instructions
 from typing import NoReturn
 
 from mrlib.errors import JobError
@@ -96,12 +96,11 @@ def shadowed_builtin(error: BaseException) -> str:
     """Advice, if the line called `len` or its like, and a variable has taken that name."""
     if not (isinstance(error, TypeError) and str(error).endswith("object is not callable")):
         return ""
-    frame, line = [*traceback.walk_tb(error.__traceback__)][-1]
-    for step in get_instructions(frame.f_code):
-        name = step.argval
-        if not (step.positions and step.positions.lineno == line and step.opname[:4] == "LOAD"):
-            continue
-        if step.opname in ("LOAD_CONST", "LOAD_ATTR") or not isinstance(name, str):
+    frame, number = [*traceback.walk_tb(error.__traceback__)][-1]
+    code = frame.f_code
+    line = linecache.getline(code.co_filename, number)
+    for name in (*code.co_varnames, *code.co_freevars, *code.co_cellvars, *code.co_names):
+        if line and not re.search(rf"(?<![\w.]){re.escape(name)} *\(", line):
             continue
         is_local = frame.f_locals is not frame.f_globals and name in frame.f_locals
         value = (frame.f_locals if is_local else frame.f_globals).get(name, len)

@@ -78,7 +78,7 @@ def check(exercise: str | None = None) -> Report:
 def _one_exercise(table: Table, namespace: Namespace) -> Report:
     verdict = _verdict(table, namespace)
     if wants_pointer(verdict):
-        verdict = verdict._replace(pointer=point(table, namespace))
+        verdict = verdict.with_pointer(point(table, namespace))
     remarks = _foreign_libraries(table, namespace)
     if verdict.status == "passed":
         remarks += stale_results(table.task.functions)

@@ -12,7 +12,7 @@ from mrlib.tutor.table import KnownMistake, Outcome, Results, Table
 UPSETS_EVERYTHING = ("shared-state", "changes-emitted")
 # How a hint begins that doesn't account for all that failed.
 ELSEWHERE = "Another case fails outright."
-IN_PART = "This is about the case shown; there is more to mend in others."
+IN_PART = "This fits the case shown, though not every case that fails."
 
 
 class Diagnosis(NamedTuple):

@@ -69,7 +69,6 @@ class History:
     def __init__(self) -> None:
         self.cells: dict[str, Cell] = {}  # each one's last run, the latest last
         self.bindings: dict[str, Binding] = {}
-        self.waiting: dict[str, str] = {}  # names that were never set, and the exercise in the way
         self.running: Versions = {}  # what the cell that is running now sets
         self._cells_made_with: dict[str, Versions] = {}
 
@@ -98,15 +97,17 @@ class History:
                 for name in statement.sets:
                     self.bindings[name] = Binding(cell, statement, made_with, answers.get(name))
         self._cells_made_with[cell.key] = used
-        for name in cell.sets():
-            self.waiting.pop(name, None)
-        if cell.waits_for:
-            self.waiting |= dict.fromkeys(cell.sets(cell.ran), cell.waits_for)
         return stale
 
     def forget(self, key: str) -> None:
         self.cells.pop(key, None)
         self._cells_made_with.pop(key, None)
+
+    def in_the_way_of(self, name: str) -> str:
+        """The exercise, if any, at which the last cell to try stopped before it set this name."""
+        setters = (cell for cell in reversed(self.cells.values()) if name in cell.sets())
+        cell = next(setters, None)
+        return cell.waits_for if cell and name in cell.sets(cell.ran) else ""
 
     def stale_cells(self, answers: Collection[str]) -> list[Cell]:
         """Those whose last run used an earlier version of one of these."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from mrlib.errors import brief
 from mrlib.tutor.agreeing import broken_limits, is_right, passes
 from mrlib.tutor.comparing import difference, unmatched
-from mrlib.tutor.diagnosing import diagnose
+from mrlib.tutor.diagnosing import IN_PART, diagnose
 from mrlib.tutor.freezing import thaw
 from mrlib.tutor.locating import Pointer
 from mrlib.tutor.pasting import as_code
@@ -64,6 +64,13 @@ class Verdict(NamedTuple):
     def line(self) -> str:
         """The text of the student's line that is pointed at, if any."""
         return self.pointer.line if self.pointer else ""
+
+    def with_pointer(self, pointer: Pointer | None) -> "Verdict":
+        """If one edit mends the code, a hint that took it to have two mistakes was a bad guess."""
+        is_one_edit = pointer is not None and pointer.mended and not pointer.is_two_edits
+        if is_one_edit and self.hint.startswith(IN_PART):
+            return self._replace(pointer=pointer, mistake="", hint="")
+        return self._replace(pointer=pointer)
 
 
 def judge(table: Table, results: Results) -> Verdict:

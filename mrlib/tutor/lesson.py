@@ -30,7 +30,9 @@ def attend() -> None:
 
 @cache
 def _tasks() -> dict[str, Task]:
-    return {table.task.id: table.task for tables in stored_tables().values() for table in tables}
+    with suppress(JobError, OSError):  # `mr.check` tells of it; other cells should run as ever
+        return {each.task.id: each.task for tables in stored_tables().values() for each in tables}
+    return {}
 
 
 @cache
@@ -64,7 +66,7 @@ def _waits_for(error: BaseException | None) -> str:
     frames = traceback.walk_tb(cause.__traceback__)
     if any(is_in_an_answer(frame.f_code, _answers()) for frame, _ in frames):
         return ""  # an answer works from its arguments, so the name is a slip
-    return history.waiting.get(cause.name or "", "")
+    return history.in_the_way_of(cause.name or "")
 
 
 def _why_it_waits(exercise: str, error: BaseException, namespace: dict[str, Any]) -> str:

@@ -49,6 +49,7 @@ def limiting(answers: Collection[str], functions: Collection[Any]) -> Iterator[N
     if not originals:
         yield
         return
+    _Watch.more_turns = MORE_TURNS
     try:
         for function, code in originals.items():
             function.__code__ = _counting(code) or code
@@ -134,6 +135,8 @@ class _Counted:
 class _Watch:
     """Over one call. Only a call that has far outrun the size of its input is ever stopped."""
 
+    more_turns = MORE_TURNS
+
     def __init__(self, frame: FrameType) -> None:
         code = frame.f_code
         arguments = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
@@ -147,7 +150,8 @@ class _Watch:
             return
         is_late = min(monotonic() - self._wall, process_time() - self._cpu) > CPU_SECONDS
         is_loud = _Counted.characters - self._printed > PRINT_LIMIT
-        if is_late or is_loud or self._turns > self._free + MORE_TURNS:
+        if is_late or is_loud or self._turns > self._free + _Watch.more_turns:
+            _Watch.more_turns = 0  # a trace goes on to its other tasks, though the job has failed
             raise Fault(
                 "endless",
                 f"It was stopped after {self._turns:,} turns of its loops, in one call.",

@@ -9,7 +9,7 @@ from mrlib.tutor.judging import Verdict, unearned
 from mrlib.tutor.lesson import history
 from mrlib.tutor.running import Namespace, misspellings
 from mrlib.tutor.table import Table
-from mrlib.unfinished import is_stub
+from mrlib.unfinished import REACHED, is_stub
 
 CELLS_NAMED = 3
 
@@ -45,6 +45,8 @@ def lost_edit(table: Table, namespace: Namespace) -> Verdict | None:
                     what = f"You have defined `{alike[0]}`, but the check looks for `{name}`."
                 message = f"{what} Keep the name as given, and run its cell."
                 return unearned(table, "missing", message, "missing")
+        if history.cells and name not in namespace and not history.in_the_way_of(name):
+            namespace.get(REACHED, set()).discard(table.task.id)  # its stub has been edited away
     return None
 
 

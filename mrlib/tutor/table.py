@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from mrlib.errors import JobError
 from mrlib.tutor.budgets import Cost, Limits
 from mrlib.tutor.freezing import Frozen
 
@@ -123,10 +124,13 @@ def stored_tables() -> dict[str, list[Table]]:
 
 @lru_cache(64)
 def _read(path: Path, _version: int) -> list[Table]:
-    return from_json(path.read_text(encoding="utf-8"))
+    try:
+        return from_json(path.read_bytes())
+    except (ValueError, TypeError, LookupError) as error:
+        raise JobError(f"{path} is damaged. Delete it, or run `mrgrade build` again.") from error
 
 
-def from_json(text: str) -> list[Table]:
+def from_json(text: str | bytes) -> list[Table]:
     return [
         _from_fields(table) if isinstance(table, dict) else Table.from_json(table)
         for table in json.loads(text)

@@ -223,3 +223,10 @@ def test_a_library_that_the_handout_does_not_install_gets_a_remark(library, is_f
         report = check(program, exercise)
         assert report
         assert (f"needs the library `{library}`" in report.text) == is_foreign
+
+
+def test_a_damaged_table_is_named(tmp_path, monkeypatch):
+    (tmp_path / "mine.checks.json").write_text('[{"id": ')
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(mr.JobError, match=r"mine\.checks\.json is damaged"):
+        mr.check("search")

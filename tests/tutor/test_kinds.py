@@ -15,6 +15,7 @@ import mrlib as mr
 from grader.assignment import Assignment
 from grader.authoring.building import build
 from grader.authoring.tabulating import public_tables
+from grader.authoring.vetting import flaws
 from grader.errors import GraderError
 from grader.sandbox.examiner import Examiner
 from grader.sandbox.limits import Limits
@@ -266,7 +267,7 @@ def test_the_check_and_the_grader_mark_the_same_place(check, examiner):
     [ours], theirs = report.verdicts, examiner.examine_one(Work("", cells, [])).verdicts[0]
     assert ours.pointer == theirs.pointer
     assert theirs.line.endswith("max(found.values()) - 1)")
-    assert "max(found.values()) - 1</mark>" in report.html
+    assert "1</mark>" in report.html.partition("Where to look")[2]
     assert "+ 1" not in report.text
 
 
@@ -324,6 +325,11 @@ def test_a_wrong_script(check, script, mistake):
 def test_a_budget_that_cannot_work_is_refused(tmp_path, right, wrong, said):
     with pytest.raises(GraderError, match=said):
         public_tables(write_assignment(tmp_path / "kinds", EXERCISES.replace(right, wrong)))
+
+
+def test_a_public_case_that_no_check_would_wait_for_is_refused(assignment, monkeypatch):
+    monkeypatch.setattr("mrlib.tutor.stopping.CPU_SECONDS", 0)
+    assert "reach: `mr.check` would stop the solution" in next(flaws(assignment))
 
 
 def test_tables_are_stored_whole_with_a_line_to_each_case(assignment):

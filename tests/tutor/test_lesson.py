@@ -217,3 +217,32 @@ def test_a_library_that_went_into_a_constant_is_noticed(lesson):
     lesson.run("import hypothesis\nMARKS = ',;.:' + hypothesis.__name__[:0]\n")
     lesson.run(SOLVED.replace('",;.:"', "MARKS"), "answer")
     assert "needs the library `hypothesis`" in lesson.run(CHECK)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "def search_compare(a, b):\n    while a: print(a)\n"
+        "mr.map_reduce(max, max, [(('a', 1),) * 2, (('b', 1),) * 2], "
+        "sort_key=mr.compare_to_key(search_compare))",
+        "def spin():\n    while True: pass\ndef grep_mapper(n, line): yield spin()\n"
+        "mr.map_reduce(grep_mapper, max, sonnet, backend=mr.Processes(2))",
+        "class grep_mapper:\n    def map(self, *words):\n        words = list(words)\n"
+        "        for word in words: words.append(word)\nmr.audit(grep_mapper, None, sonnet)",
+        "def mine(n, line):\n    while True: pass\n"
+        "def search_reducer(lines): return mr.map_reduce(mine, None, lines)\n"
+        "search_reducer(sonnet)",
+    ],
+    ids=["comparison", "helper in a worker", "class", "job that an answer starts"],
+)
+def test_the_limit_follows_an_answer_wherever_mrlib_calls_it(lesson, cell):
+    assert "It was stopped" in lesson.run(cell)
+
+
+def test_a_stub_that_is_a_value_waits_until_it_is_edited_away(lesson):
+    lesson.run("search_compare = mr.todo('search_order')", "value")
+    assert "not started" in lesson.run("mr.check('search_order');")
+    assert "This needs the exercise" in lesson.run("search_compare")
+    lesson.run("mine = 3", "value")
+    assert "missing" in lesson.run("mr.check('search_order');")
+    assert "NameError" in lesson.run("search_compare")
