@@ -14,7 +14,7 @@ from grader.gradebook.spreadsheets import Line, Sheet, column, read_sheet
 CANVAS_COLUMN = re.compile(r"(?P<title>.*) \((?P<id>\d+)\)", re.DOTALL)
 CANVAS_IDENTITY = "student lastname firstname id sisuserid sisloginid integrationid rootaccount"
 BLACKBOARD_COLUMN = re.compile(r"(?P<title>.*?) *(\[(?P<points>[^\[\]]*)\])? *\|(?P<id>\d+)")
-BRIGHTSPACE_COLUMN = re.compile(r"(?P<title>.+) Points Grade(?: *<Numeric [^<>]*>)?")
+BRIGHTSPACE_COLUMN = re.compile(r"(?P<title>.+) Points Grade(?: *<Numeric [^<>]*>)?", re.IGNORECASE)
 PARTICIPANT = re.compile(r"[^\W\d][^\d,]*(\d+)")
 WHAT = "the header of a gradebook from Canvas, Blackboard or Brightspace, or of Moodle's worksheet"
 NO_SCALE = float("nan")  # the points are as the assignment has them
@@ -126,10 +126,9 @@ def _moodle(sheet: Sheet, path: Path, wanted: str, assignment: str) -> Export:
     name_at = column(header, "fullname")
     if name_at is None and column(header, "identifier") is None and grade_at > 2:
         name_at = 1
-    modified, due_at = (
-        worksheets.modified_columns(header, path),
-        worksheets.due_column(sheet, grade_at),
-    )
+    modified = worksheets.modified_columns(header, path)
+    due_at = worksheets.due_column(sheet, grade_at)
+    status_at = worksheets.status_columns(header, grade_at)
     rows = []
     for line in lines:
         if not (participant := PARTICIPANT.fullmatch(line.cells[key_at])):
@@ -140,11 +139,12 @@ def _moodle(sheet: Sheet, path: Path, wanted: str, assignment: str) -> Export:
             *(cell for cell in line.cells[2:grade_at] if " " not in cell),
         ]
         row = Row(lms_id, f"{name or 'Participant'}_{lms_id}", name, known_as, line)
+        status = [line.cells[at] for at in status_at]
         rows.append(
             row._replace(
                 time=line.cells[modified[0]],
-                deadlines=worksheets.own_deadlines(line, due_at, grade_at),
-                is_draft=worksheets.is_draft(line, grade_at),
+                deadlines=worksheets.own_deadlines(status, line.at(due_at)),
+                is_draft=worksheets.is_draft(status),
             )
         )
     points = read_number(lines[0].cells[maximum_at], lines[0].where)
@@ -190,17 +190,19 @@ def _brightspace(sheet: Sheet, path: Path, wanted: str, assignment: str) -> Expo
     found = [column(header, "username"), column(header, "orgdefinedid")]
     if not (keys := [key for key in found if key is not None]):
         raise GraderError(f"{path} has neither a Username nor an OrgDefinedId column.")
-    rows = []
+    rows, end_at = [], column(header, "endoflineindicator") or 0
     for line in sheet.lines:
+        if line.cells[end_at] != "#":
+            raise GraderError(f"{line.where}: a student's row ends in #, and this does not.")
         ids = [line.cells[key].removeprefix("#") for key in keys]
         if not (key := next(filter(None, ids), "")):
             raise GraderError(f"{line.where}: the Username or OrgDefinedId is missing.")
         first, last = line.at(column(header, "firstname")), line.at(column(header, "lastname"))
         aliases = [*ids, line.at(column(header, "email")), f"{last} {first}".strip()]
         rows.append(Row(key, key, f"{first} {last}".strip(), aliases, line))
-    most = re.search(r"MaxPoints: *([\d.,]+)", header[at])
+    most = re.search(r"Max ?Points:? *([\d.,]+)", header[at], re.IGNORECASE)
     points = read_number(most[1], str(path)) if most else NO_SCALE
-    kept = [*sorted(keys), at, column(header, "endoflineindicator") or 0]  # it imports no names
+    kept = [*sorted(keys), at, end_at]  # it imports no names
     return Export("Brightspace", header, rows, keys[0], at, kept, points, columns=columns)
 
 

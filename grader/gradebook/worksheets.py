@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 from grader.errors import GraderError
-from grader.gradebook.spreadsheets import Line, Sheet, column
+from grader.gradebook.spreadsheets import Sheet, column
 from grader.gradebook.times import CLOCK
 
 COLON = re.compile(r":\s|：")
-DASH = re.compile(r" - (?!\d\d?[:h]\d\d)")  # between the parts of a status, but not of a date
+DASH = re.compile(r"\s[-–—]\s(?!\d\d?[:h]\d\d)")  # between the parts of a status, but not of a date
 
 
 def modified_columns(header: list[str], path: Path) -> list[int]:
@@ -34,15 +34,21 @@ def due_column(sheet: Sheet, grade_at: int) -> int | None:
     return None
 
 
-def own_deadlines(line: Line, due_at: int | None, grade_at: int) -> list[str]:
+def status_columns(header: list[str], grade_at: int) -> list[int]:
+    """Where the status may be. It comes before the grade, and so before any student's text."""
+    english = column(header, "status")
+    return list(range(1, grade_at)) if english is None else [english]
+
+
+def own_deadlines(status: list[str], due: str) -> list[str]:
     """A student's due date, and the extension that their status names."""
-    parts = (part for cell in line.cells[1:grade_at] for part in DASH.split(cell)[1:])
+    parts = (part for cell in status for part in DASH.split(cell)[1:])
     extensions = [COLON.split(part, maxsplit=1)[-1] for part in parts]
-    return [text for text in [line.at(due_at), *extensions] if _has_time(text)]
+    return [text for text in [due, *extensions] if _has_time(text)]
 
 
-def is_draft(line: Line, grade_at: int) -> bool:
-    return any(cell.startswith("Draft (not submitted)") for cell in line.cells[:grade_at])
+def is_draft(status: list[str]) -> bool:
+    return any(cell.casefold().split()[:2] == ["draft", "(not"] for cell in status)
 
 
 def group_key(name: str) -> str:

@@ -340,7 +340,7 @@ def test_moodles_extensions_and_overrides(language, grade, work, write, table):
     students = [  # their status, due date and day of handing in
         ("Ann Ash", f"{done} - {until}{day.format(12)}", 5, 10),
         ("Bo Bay", done, 12, 10),
-        ("Cy Cox", f"{done} - 1 day late - {until}{day.format(9)}", 5, 10),
+        ("Cy Cox", f"{done} – 1 day late – {until}{day.format(9)}", 5, 10),
         ("Di Day", done, 5, 10),
         ("Ed Eng", "Draft (not submitted)", 5, 4),
     ]
