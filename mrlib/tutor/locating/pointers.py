@@ -98,6 +98,10 @@ def to_error(program: Program, error: BaseException | None) -> Pointer | None:
             if is_inside and definition.editable:
                 end = frame.end_colno if frame.end_lineno == line else None
                 advice = f"Look at the values here when the {type(error).__name__} is raised."
+                if isinstance(error, NameError):
+                    advice = (
+                        "This name has no value here. Look at its spelling, and where it is set."
+                    )
                 return Pointer(RAISED, [_place(definition, line, frame.colno or 0, end, advice)])
     return None
 
