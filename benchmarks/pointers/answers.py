@@ -45,7 +45,7 @@ def check(answer, filename):
         verdict = judge(table, run_exercise(table.task, namespace, within_time))
         judged = process_time()
         if wants_pointer(verdict):
-            verdict = verdict._replace(pointer=point(table, namespace))
+            verdict = verdict.with_pointer(point(table, namespace))
     return verdict, process_time() - started, process_time() - judged
 
 

@@ -21,7 +21,7 @@ Namespace = dict[str, Any]
 UNCHANGING = (str, bytes, int, float, complex, type(None), range, re.Pattern, Decimal, Fraction)
 MAPPINGS = (dict, defaultdict, Counter, OrderedDict)
 MOST_ITEMS = 2_000  # in one global; a larger one is the lesson's data, and no answer should use it
-MOST_NODES = 3_000  # in all the definitions: some 300 lines
+MOST_NODES = 3_000  # in all the definitions: some 150 lines
 LONGEST_CELL = 200_000  # characters
 
 
