@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from mrlib.tutor.reaching import codes_in
+from mrlib.unfinished import is_stub
 
 Versions = dict[str, str]  # for each answer's name, the definition that was in force
 
@@ -88,7 +89,8 @@ class History:
             made_with: Versions = {}
             for name in () if statement.is_definition else self._when_called(statement.reads):
                 binding = self.bindings[name]
-                made_with |= {name: binding.statement.text} if name in answers else {}
+                if name in answers and not is_stub(binding.answer):  # a stub gives no results
+                    made_with[name] = binding.statement.text
                 made_with |= binding.made_with
                 if changed := self._changed(binding.made_with):
                     stale[name] = changed

@@ -88,7 +88,7 @@ def lesson(kernel):
 
 def test_nobody_is_told_to_finish_an_exercise_that_has_passed(lesson):
     lesson.run(SOLVED, "answer")
-    assert "passed" in lesson.run(CHECK)
+    assert lesson.run(CHECK) == "search: passed, 8 of 8 points"
     for source in ["search", "mr.map_reduce(find_is, search_reducer, sonnet)"]:
         said = lesson.run(source)
         assert "Finish" not in said
