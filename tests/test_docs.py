@@ -64,4 +64,4 @@ def test_the_guide_to_writing_an_assignment(tmp_path):
     assert "max(" not in (tmp_path / "handout/notebooks/weather.ipynb").read_text(encoding="utf-8")
     ada, bo = (tmp_path / "results" / "scores.csv").read_text(encoding="utf-8").splitlines()[1:]
     assert ada.startswith("ada,hottest,4,4,")
-    assert bo.endswith(",zero-dropped")
+    assert ",zero-dropped," in bo

@@ -120,12 +120,19 @@ def test_a_script_that_hangs_is_stopped_with_its_children():
         "import subprocess, sys\n"
         "child = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(99)'])\n"
         "print('waiting for', child.pid, file=sys.stderr)\n"
-        "child.wait()"
+        "while True: pass"
     )
-    with pytest.raises(SystemExit, match=r"(?s)map\.py.* nothing for 2 s.*waiting for") as stop:
-        mrstream("-D mapreduce.task.timeout=2000")
+    with pytest.raises(SystemExit, match=r"(?s)map\.py.* nothing for 0.5 s.*waiting for") as stop:
+        mrstream("-D mapreduce.task.timeout=500")
     assert has_ended(int(str(stop.value).split()[-1]))
     assert not Path("out").exists()
+
+
+def test_a_script_that_only_waits_is_stopped_too(monkeypatch):
+    monkeypatch.setattr(scripts, "PATIENCE", 0.5)
+    Path("map.py").write_text("import time; time.sleep(99)")
+    with pytest.raises(SystemExit, match="read and printed nothing"):
+        mrstream("-D mapreduce.task.timeout=400")
 
 
 def test_an_output_folder_that_exists_is_refused():

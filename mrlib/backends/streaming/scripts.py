@@ -16,6 +16,7 @@ from typing import IO
 from mrlib.errors import JobError
 
 SLACK, GROWTH = 20 * 2**20, 500  # a script may print this many bytes, and this many for each read
+PATIENCE = 10.0  # seconds that any script gets, if it spends them waiting
 ERROR_TAIL = 2000  # bytes of a task's error output that are shown
 _COUNTER = re.compile(rb"reporter:counter:\s*([^,]*),([^,]*),([-+]?\d+)\s*")
 _LIFT = "To lift this limit, set mapreduce.task.timeout to 0."
@@ -97,10 +98,20 @@ class Scripts:
             if self.timeout and printed > room:
                 what = f"printed over {room // 2**20:,} MB, and was stopped."
                 return f"{what} Look for a loop that never ends. {_LIFT}", "too-much"
-            if self.timeout and monotonic() - since > self.timeout:
+            if self.timeout and self._has_hung(process, monotonic() - since):
                 what = f"read and printed nothing for {self.timeout:g} s, and was stopped."
                 return f"{what} Look for a loop that never ends. {_LIFT}", "endless"
         return "was stopped.", ""
+
+    def _has_hung(self, process: subprocess.Popen, silence: float) -> bool:
+        """On a busy machine a short silence proves nothing, unless the script was working."""
+        if self.timeout < silence < PATIENCE:
+            import psutil
+
+            with suppress(psutil.Error, OSError):
+                return sum(psutil.Process(process.pid).cpu_times()[:2]) > self.timeout
+            return False
+        return silence > self.timeout
 
     def _listen(self, task: str, errors: IO) -> None:
         errors.seek(0)
