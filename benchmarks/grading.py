@@ -1,18 +1,22 @@
 """Time `mrgrade grade` beside `nbgrader autograde` on one generated class, and compare the grades.
 
     pip install ".[bench]"
-    python benchmarks/grading.py [rival] [large] [--count 200] [--whole] [--assignment NAME]
+    python benchmarks/grading.py [rival] [large] [--count 200] [--whole] [--no-hints]
 
 Both get the same code cells and the same cases. Our time is the whole command's: start-up,
 confinement, feedback pages and the report. nbgrader's leaves out its feedback, a second command.
 nbgrader runs every cell, so by default both are given a small notebook: the answers, and the
 definitions that they use. With --whole they get the lesson, pictures and all. Use a quiet machine.
+
+Every generated mistake has a written hint. With --no-hints none has, so each is searched for its
+faulty line. A real class lies between the two.
 """
 
 import argparse
 import csv
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -44,9 +48,15 @@ def timed(run: Callable[[], object]) -> Timing:
 
 
 def mrgrade(assignment: Assignment, folder: Path) -> subprocess.Popen:
-    command = [sys.executable, "-m", "grader", "grade", str(assignment.folder)]
+    shutil.rmtree(folder / "out", ignore_errors=True)  # or it would be a regrade
+    command = [sys.executable, "-m", "grader", "grade", str(folder / assignment.name)]
     command += [str(folder / "class"), "--out", str(folder / "out")]
     return subprocess.Popen(command, stdout=subprocess.DEVNULL)
+
+
+def copy_assignment(assignment: Assignment, folder: Path, hints: bool) -> None:
+    left_out = shutil.ignore_patterns(*([] if hints else ["programs.toml"]))
+    shutil.copytree(assignment.folder, folder / assignment.name, ignore=left_out)
 
 
 def finish(process: subprocess.Popen) -> None:
@@ -129,14 +139,17 @@ def main() -> None:
     parser.add_argument("--assignment", default="04_sonnet_search")
     parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--whole", action="store_true")
+    parser.add_argument("--no-hints", action="store_true")
     given = parser.parse_args()
     assignment, parts = find_assignment(given.assignment), given.parts or ["rival", "large"]
     with TemporaryDirectory() as name:
         if "rival" in parts:
+            copy_assignment(assignment, Path(name), not given.no_hints)
             race(assignment, Path(name), given.count, given.seed, given.whole)
         if "large" in parts:
             print("\nmrgrade alone, with peak memory")
             for count in (given.count, 10 * given.count):
+                copy_assignment(assignment, Path(name) / str(count), not given.no_hints)
                 scale(assignment, Path(name) / str(count), count, given.seed)
 
 

@@ -3,21 +3,23 @@
 After an accident it starts afresh, without what caused that.
 """
 
+import json
 from collections.abc import Iterable
 from itertools import accumulate, groupby
 from typing import Any, NamedTuple
 
 from grader.notebook.planning import Place, Plan
 from grader.notebook.selection import Step
-from grader.received import as_text
+from grader.received import as_pointer, as_text
 from grader.sandbox import wording
 from grader.sandbox.client import Runner
 from grader.sandbox.holds import OURS, Unbound
 from grader.sandbox.limits import Limits
-from grader.sandbox.protocol import Ending, Input, Obstacle
+from grader.sandbox.protocol import Ending, Exercise, Input, Obstacle
 from grader.sandbox.replies import Answer, Failure, as_answer, as_failure, read_replies
 from mrlib.explain import describe
 from mrlib.tutor.judging import NOT_ATTEMPTED, Verdict, judge, unearned
+from mrlib.tutor.locating import Pointer
 from mrlib.tutor.table import Table
 
 PATIENCE = 5  # accidents in cells, before fewer of the statements are tried
@@ -60,15 +62,13 @@ class Attempt:
 
     def run(self, runner: Runner) -> "Attempt":
         while waiting := [number for number in self._tables if number not in self.results]:
-            exercises = [(n, self._stopped[n].call if n in self._stopped else 0) for n in waiting]
-            ending, data = runner(
-                self._inputs(), list(map(self._allowance, self._steps)), exercises
-            )
-            replies, first = read_replies(data), len(self._steps) + 1
+            stops = {number: ending.call for number, ending in self._stopped.items()}
+            ending, replies = self._ask(runner, [Exercise(n, stops.get(n, 0)) for n in waiting])
+            first = len(self._steps) + 1
             self.starved |= ending.starved
             self._note_failures(replies)
             for step, number in enumerate(waiting, first):
-                if answer := as_answer(replies.get(step), replies.get(-step), self._tables[number]):
+                if answer := as_answer(replies.get(step), self._tables[number]):
                     self.results[number] = self._judge(number, answer)
             fault = (
                 [_fault(ending.reason, as_text(replies.get(0)))] if ending.reason in OURS else []
@@ -80,9 +80,19 @@ class Attempt:
                 self._after_exercise(last, ending, fault)
         return self
 
+    def pointer(self, runner: Runner, number: int) -> Pointer | None:
+        """From a run of its own, where nothing that happens can change a verdict."""
+        public = json.dumps(self._tables[number].public())
+        _, replies = self._ask(runner, [Exercise(number, public=public)])
+        return as_pointer(replies.get(len(self._steps) + 1))
+
     def obstacles(self) -> list[Obstacle]:
         met = [failure.obstacle for failure in self.failures.values() if failure.obstacle]
         return met + [each for result in self.results.values() for each in result.obstacles]
+
+    def _ask(self, runner: Runner, exercises: list[Exercise]) -> tuple[Ending, dict[int, Any]]:
+        ending, data = runner(self._inputs(), list(map(self._allowance, self._steps)), exercises)
+        return ending, read_replies(data)
 
     def _inputs(self) -> list[Input]:
         sources, inputs = self._plan.sources, []
@@ -181,8 +191,6 @@ class Attempt:
         except Exception as error:
             verdict = unearned(table, "failed", "The answer could not be compared.")
             return Result(verdict, [_fault("fault", describe(error))])
-        if verdict.example and verdict.example.public:
-            verdict = verdict._replace(pointer=answer.pointer)
         if verdict.status == "passed" or ending:
             return Result(verdict, [])
         met = list(answer.obstacles)

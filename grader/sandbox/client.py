@@ -19,10 +19,10 @@ from grader.sandbox.paths import GRADER, KIT, import_path
 from grader.sandbox.protocol import POSITION, Ending, Exercise, Folder, Input, Order
 from grader.submissions import Ungradable, Work
 from grader.submissions.files import File
-from mrlib.tutor.table import Table
+from mrlib.tutor.table import Task
 
 # Takes cells, seconds for each of their statements, and exercises: see `WarmServer.run`.
-Runner = Callable[[list[Input], list[float], list[tuple[int, int]]], tuple[Ending, bytes]]
+Runner = Callable[[list[Input], list[float], list[Exercise]], tuple[Ending, bytes]]
 ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
@@ -51,13 +51,13 @@ class WarmServer:
         """It starts at once, and needs `learn` before it can `run`."""
         self._setting, self._data = setting, data
         self._data_files = [p.relative_to(data).as_posix() for p in data.rglob("*") if p.is_file()]
-        self._exercises: list[Exercise] = []
+        self._tasks: list[Task] = []
         self._stopped, self._is_clean = False, True
         self._start()
 
-    def learn(self, tables: list[Table]) -> None:
-        self._exercises = [Exercise(t.task, t.public()._replace(known=t.known)) for t in tables]
-        self._send(self._exercises)
+    def learn(self, tasks: list[Task]) -> None:
+        self._tasks = tasks
+        self._send(tasks)
 
     def run(
         self,
@@ -65,15 +65,17 @@ class WarmServer:
         preload: list[str],
         cells: list[Input],
         allowances: list[float],
-        exercises: list[tuple[int, int]],
+        exercises: list[Exercise],
     ) -> tuple[Ending, bytes]:
         """How the student's process ended, and its replies, which are not to be trusted."""
         if not self._stopped and (self._process.poll() is not None or not self._is_clean):
             self._restart()
         try:
-            self._lay_out(work, (list(map(tuple, cells)), exercises, list(work.folders)))
+            self._lay_out(work, ([*map(tuple, cells)], [*map(tuple, exercises)], [*work.folders]))
             if self._stopped:
                 raise ServerError("it was stopped")
+            if any(exercise.public for exercise in exercises):
+                preload = [*preload, "mrlib.tutor.pointing"]
             self._send(Order(allowances, len(exercises), preload))
             return self._receive(len(exercises))
         finally:  # at once, since the disk is shared
@@ -123,7 +125,7 @@ class WarmServer:
     def _restart(self) -> None:
         self.close()
         self._start()
-        self._send(self._exercises)
+        self._send(self._tasks)
 
     def _lay_out(self, work: Work, request: tuple[Any, ...]) -> None:
         contents = {

@@ -14,6 +14,7 @@ from grader.sandbox.limits import Limits
 from grader.sandbox.protocol import Obstacle
 from grader.submissions import Work
 from mrlib.tutor.judging import NOT_ATTEMPTED, Verdict, unearned
+from mrlib.tutor.pointing import wants_pointer
 from mrlib.tutor.table import Table
 
 NOTES_LIMIT = 20
@@ -34,6 +35,7 @@ class Examination:
         self._work, self._plan, self._limits = work, plan, limits
         self._tables = dict(enumerate(tables))
         self._verdicts: dict[int, Verdict] = {}  # the best so far
+        self._best: dict[int, Attempt] = {}  # that gave it
         self._from_scorecard: set[int] = set()
         self._attempts: list[Attempt] = []
         self._fatal: dict[Place, str] = {}
@@ -49,6 +51,10 @@ class Examination:
             end = self._attempt(steps, self._lost())
         if self._plan.scorecard:
             self._try_at_scorecard(steps, self._plan.scorecard, end)
+        for number, verdict in self._verdicts.items():
+            if wants_pointer(verdict):
+                pointer = self._best[number].pointer(runner, number)
+                self._verdicts[number] = verdict.with_pointer(pointer)
         return self._examined(end)
 
     def is_in_doubt(self) -> bool:
@@ -87,7 +93,7 @@ class Examination:
             if _worth(verdict) > _worth(best) or (
                 _worth(verdict) == _worth(best) and not at_scorecard
             ):
-                self._verdicts[number] = verdict
+                self._verdicts[number], self._best[number] = verdict, attempt
                 if at_scorecard:
                     self._from_scorecard.add(number)
         return attempt

@@ -100,7 +100,7 @@ class Examiner:
             tasks = [table.task for table in self.tables]
             self._preload = _libraries_for(repr([(t.setup, t.rules, t.cases[:1]) for t in tasks]))
             for server in first:
-                server.learn(self.tables)
+                server.learn(tasks)
                 self._idle.put({False: server})
             self._try_out(first[0])
             stack.pop_all()
@@ -148,7 +148,7 @@ class Examiner:
         heavy = not set(preload) <= {*self._preload, *LIGHT}
         if heavy not in desk:
             desk[heavy] = self._new_server()
-            desk[heavy].learn(self.tables)
+            desk[heavy].learn([table.task for table in self.tables])
         examination = Examination(work, plan, self.tables, self._limits)
         return examination.run(partial(desk[heavy].run, work, preload)), examination.is_in_doubt()
 

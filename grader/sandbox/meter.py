@@ -8,10 +8,9 @@ from typing import NamedTuple
 import psutil
 
 from grader.sandbox.limits import MEGABYTE, Limits
-from grader.sandbox.protocol import POINTING, Folder, Order
+from grader.sandbox.protocol import Folder, Order
 
 TICK = 0.1  # seconds between readings
-POINTING_SECONDS = 5  # the search bounds its own work, at far less
 
 
 class Reading(NamedTuple):
@@ -68,8 +67,6 @@ class Meter:
         if step > len(allowances):
             on_call = self._total.seconds - self._call_began.seconds
             slow = spent > limits.exercise_seconds or (call and on_call > limits.case_seconds)
-            if call == POINTING:
-                slow = on_call > POINTING_SECONDS
             return "time" if slow or step > len(allowances) + self._order.exercises else ""
         if step and spent > allowances[step - 1]:
             return "time"

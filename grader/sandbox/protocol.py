@@ -7,14 +7,11 @@ the position, so nothing of one submission is in its memory when it forks for th
 
 import struct
 from pathlib import Path
-from typing import Any, NamedTuple
-
-from mrlib.tutor.table import Table, Task
+from typing import NamedTuple
 
 # Heads the replies: the step and the call under way, both from 1, and the imports begun so far.
 POSITION = struct.Struct("<III")
-# In place of a call: the exercise has replied, and seeks the faulty line; it left nothing running.
-POINTING, DONE = 2**32 - 2, 2**32 - 1
+DONE = 2**32 - 1  # in place of a call: the exercise replied, and left nothing running
 OUT_OF_MEMORY, TOO_MUCH, OUR_FAULT, DISK_FULL = 86, 87, 88, 89  # exit statuses
 
 
@@ -42,23 +39,18 @@ class Input(NamedTuple):
     steps: dict[int, int]  # for each statement that is to run, by its place in the cell
 
 
+class Exercise(NamedTuple):
+    task: int  # its place among the server's
+    give_up_at: int = 0  # the call that proved fatal, if one did
+    public: str = ""  # its public table, as JSON, to seek the faulty line in place of running it
+
+
 class Request(NamedTuple):
     """Its steps are the cells' statements, then the exercises."""
 
     cells: list[Input]
-    exercises: list[tuple[int, int]]  # a task's index, and the call at which to give up, or 0
+    exercises: list[Exercise]
     folders: list[str]  # of the graded files, within the scratch folder; the first is current
-
-
-class Exercise(NamedTuple):
-    """All that a student's process knows of one: every case's inputs, and what `mr.check` has."""
-
-    task: Task
-    public: Table
-
-    @classmethod
-    def from_json(cls, data: list[Any]) -> "Exercise":
-        return cls(Task.from_json(data[0]), Table.from_json(data[1]))
 
 
 class Order(NamedTuple):

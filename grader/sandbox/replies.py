@@ -4,9 +4,8 @@ import json
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from grader.received import as_pointer, as_results, as_text
+from grader.received import as_results, as_text
 from grader.sandbox.protocol import Obstacle
-from mrlib.tutor.locating import Pointer
 from mrlib.tutor.table import Results, Table
 
 
@@ -20,11 +19,10 @@ class Failure(NamedTuple):
 class Answer(NamedTuple):
     results: Results
     obstacles: list[Obstacle]  # that its cases met
-    pointer: Pointer | None
 
 
 def read_replies(data: bytes) -> dict[int, Any]:
-    """What each step said. An exercise's pointer comes later, under minus its step."""
+    """What each step said. Under 0 is any error of our own."""
     replies = {}
     for line in data.split(b"\n", 1000)[:-1]:
         with suppress(ValueError, TypeError, RecursionError):
@@ -45,7 +43,7 @@ def as_failure(content: Any) -> Failure:
         return Failure("", None)
 
 
-def as_answer(content: Any, pointer: Any, table: Table) -> Answer | None:
+def as_answer(content: Any, table: Table) -> Answer | None:
     """None unless it is something that `run_exercise` could have given."""
     try:
         fields, obstacles = content
@@ -53,7 +51,7 @@ def as_answer(content: Any, pointer: Any, table: Table) -> Answer | None:
             return None
         cases = range(1, len(results.outcomes) + 1)  # later calls are the audit's
         met = [_obstacle(obstacle) for call, obstacle in obstacles if call in cases]
-        return Answer(results, met, as_pointer(pointer))
+        return Answer(results, met)
     except (ValueError, TypeError, RecursionError):
         return None
 

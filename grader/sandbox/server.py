@@ -23,9 +23,10 @@ import psutil
 from grader.sandbox import protocol, scratch, surroundings
 from grader.sandbox.limits import Limits, keep_to
 from grader.sandbox.meter import TICK, Meter, descendants
-from grader.sandbox.protocol import Ending, Exercise, Folder, Order
+from grader.sandbox.protocol import Ending, Folder, Order
 from grader.sandbox.student import Student
 from mrlib.tutor.running import compiled
+from mrlib.tutor.table import Task
 
 if TYPE_CHECKING:
     from grader.sandbox.confinement import Confinement
@@ -50,7 +51,7 @@ class Server:
         self._folder, self._setting = folder, setting
         self._limits = Limits(**setting["limits"])
         self._grader = psutil.Process(setting["grader"])
-        self._exercises: list[Exercise] = []
+        self._tasks: list[Task] = []
         self._confinement: Confinement | None = None
         if setting["readable"]:
             from grader.sandbox import confinement
@@ -62,15 +63,15 @@ class Server:
         for module in ALWAYS_LOADED:
             _preload(module)
 
-    def learn(self, exercises: list[Any]) -> None:
-        self._exercises = list(map(Exercise.from_json, exercises))
-        for task, _ in self._exercises:  # once, and not in each student's process
+    def learn(self, tasks: list[Any]) -> None:
+        self._tasks = list(map(Task.from_json, tasks))
+        for task in self._tasks:  # once, and not in each student's process
             compiled(task.setup, "exec")
             for case in task.cases:
                 for source in (task.rules[case.rule].call, *case.inputs.values()):
                     compiled(source)
-        (self._folder.path / "exercises").write_text(
-            json.dumps([self._setting["limits"], exercises]), encoding="ascii"
+        (self._folder.path / "tasks").write_text(
+            json.dumps([self._setting["limits"], tasks]), encoding="ascii"
         )
 
     def run(self, order: Order) -> Ending:
@@ -115,7 +116,7 @@ class Server:
                     os.close(descriptor)
                 signal.signal(signal.SIGTERM, signal.SIG_DFL)
                 _prctl(PARENT_DEATH_SIGNAL, signal.SIGKILL, 0, 0, 0)
-                student = Student(self._folder, self._shell, self._exercises, self._limits)
+                student = Student(self._folder, self._shell, self._tasks, self._limits)
                 keep_to(self._limits, is_own_user=bool(self._setting["user"]))
                 listener = self._confinement.enter() if self._confinement else None
             except Exception as error:

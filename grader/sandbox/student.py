@@ -26,7 +26,6 @@ from grader.sandbox.protocol import (
     DONE,
     OUR_FAULT,
     OUT_OF_MEMORY,
-    POINTING,
     POSITION,
     TOO_MUCH,
     Exercise,
@@ -37,11 +36,9 @@ from grader.sandbox.protocol import (
 )
 from mrlib.errors import JobError
 from mrlib.explain import describe, own_line
-from mrlib.tutor.agreeing import passes
-from mrlib.tutor.judging import judge
-from mrlib.tutor.pointing import point, wants_pointer
 from mrlib.tutor.running import run_exercise
 from mrlib.tutor.stopping import Stopped
+from mrlib.tutor.table import Table, Task
 
 ERRORS_TOLD = 500
 
@@ -49,13 +46,13 @@ ERRORS_TOLD = 500
 class Student:
     """Opens its files while it still can. Whoever made it confines the process before `run`."""
 
-    def __init__(
-        self, folder: Folder, shell: Shell, exercises: list[Exercise], limits: Limits
-    ) -> None:
+    def __init__(self, folder: Folder, shell: Shell, tasks: list[Task], limits: Limits) -> None:
         self._folder, self._shell, self._limits = folder, shell, limits
-        self._exercises = exercises
-        cells, *others = marshal.loads(folder.request.read_bytes())
-        self._request = Request([Input(*cell) for cell in cells], *others)
+        self._tasks = tasks
+        cells, exercises, folders = marshal.loads(folder.request.read_bytes())
+        self._request = Request(
+            [*map(Input._make, cells)], [*map(Exercise._make, exercises)], folders
+        )
         self._replies = os.open(folder.replies, os.O_RDWR | os.O_APPEND)
         self._position = mmap.mmap(self._replies, POSITION.size)
         self._step = self._call = self._imports = self._give_up_at = 0
@@ -134,20 +131,20 @@ class Student:
         self._shell.on_error = _raise  # from a magic inside an answer
         sys.meta_path.insert(0, self)
         exercises, files = self._request.exercises, self._files()
-        for number, (index, give_up_at) in enumerate(exercises, 1):
-            self._step, self._call, self._give_up_at = self._step + 1, 0, give_up_at
+        for number, exercise in enumerate(exercises, 1):
+            self._step, self._call, self._give_up_at = self._step + 1, 0, exercise.give_up_at
             self._mark()
             # Threads don't survive a fork. The grader starts afresh for any exercises left.
             if number == len(exercises) or not (hasattr(os, "fork") and _is_alone()):
-                return self._run_exercise(index)
-            if not self._run_in_a_copy(index) or self._files() != files:
+                return self._run_exercise(exercise)
+            if not self._run_in_a_copy(exercise) or self._files() != files:
                 return
 
-    def _run_in_a_copy(self, index: int) -> bool:
+    def _run_in_a_copy(self, exercise: Exercise) -> bool:
         """Whether it left nothing running."""
         if not os.fork():
             self._pid = getpid()
-            self._run_exercise(index)
+            self._run_exercise(exercise)
             self._call = DONE if _is_alone() else 0
             self._mark()
             _exit(0)
@@ -156,20 +153,16 @@ class Student:
             _exit(status % 256)
         return POSITION.unpack_from(self._position)[1] == DONE
 
-    def _run_exercise(self, index: int) -> None:
+    def _run_exercise(self, exercise: Exercise) -> None:
         _seed()
-        task, public = self._exercises[index]
-        results = run_exercise(task, self._shell.user_ns, self._guard)
+        if exercise.public:
+            from mrlib.tutor.pointing import point  # large, and seldom needed
+
+            table = Table.from_json(json.loads(exercise.public))
+            return self._reply(self._step, point(table, self._shell.user_ns))
+        results = run_exercise(self._tasks[exercise.task], self._shell.user_ns, self._guard)
         self._take_stock()
         self._reply(self._step, [results, self._obstacles])
-        # The grader has the verdict by now, so nothing that follows can change it.
-        self._call = POINTING
-        self._mark()
-        outcomes = results.outcomes[: len(public.expected)]
-        if not all(passes(public, number, outcome) for number, outcome in enumerate(outcomes)):
-            with suppress(Exception):
-                if wants_pointer(judge(public, results._replace(outcomes=outcomes))):
-                    self._reply(-self._step, point(public, self._shell.user_ns))
 
     def _guard(self, run: Callable[[], Any]) -> Any:
         self._take_stock()
@@ -248,7 +241,7 @@ def _seed() -> None:
 def spawned() -> None:
     """The whole of a student's process, where there is no fork."""
     folder = Folder(sys.argv[1])
-    limits, exercises = json.loads((folder.path / "exercises").read_bytes())
+    limits, tasks = json.loads((folder.path / "tasks").read_bytes())
     shell = surroundings.prepare(folder.profile)
     keep_to(limits := Limits(**limits), is_own_user=False)
-    Student(folder, shell, list(map(Exercise.from_json, exercises)), limits).run()
+    Student(folder, shell, list(map(Task.from_json, tasks)), limits).run()

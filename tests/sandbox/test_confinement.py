@@ -67,14 +67,12 @@ def test_the_solutions_cannot_be_read(refusal, assignment):
     assert "Error" in refusal("import grader.assignment")
 
 
-def test_no_hidden_answer_or_classmates_code_is_in_memory(examine, examiner):
+def test_no_answer_or_classmates_code_is_in_memory(examine, examiner):
     examine(["MINE = 'a classmate wrote ' + 'this'  # canary-" + "of-a-classmate"])
     search = """
 import gc, mrlib.tutor.table as table
 gc.unfreeze()
-tables = [thing for thing in gc.get_objects() if isinstance(thing, table.Table)]
-assert tables and all(case.public for each in tables for case in each.task.cases)
-assert all(len(each.expected) == len(each.task.cases) for each in tables)"""
+assert not any(isinstance(thing, table.Table) for thing in gc.get_objects())"""
     assert examine([search]).notes == []
     for server in psutil.Process().children():
         if "grader.sandbox.server" in " ".join(server.cmdline()):
