@@ -72,8 +72,9 @@ best_salesperson = Exercise(
                 {"db": [("Chen", 7, 7, 7), ("Khan", 20), ("Diaz", 1, 2)]},
                 {"db": [("Diaz", 2, 1), ("Abara", 30, 4), ("Novak", 6, 6, 6)]},
                 {"db": [("Okafor", 10, 20, 30, 40)]},
+                {"db": [("Evans", 12, 8), ("Brown", 6, 15), ("Haddad", 9, 10)]},
             ],
-            lambda random: shop(random, range(90, 130)),
+            lambda random: shop(random, random.choice([range(90, 130), range(100, 106)])),
             hidden_count=12,
         ),
         Criterion(
@@ -122,6 +123,7 @@ better_of = Exercise(
 )
 
 ADD, MULTIPLY, SUBTRACT = (Code(f"lambda a, b: a {operator} b") for operator in "+*-")
+HALFWAY = Code("lambda a, b: (a + b) / 2")
 
 
 def chunked(random: Random, *functions: Code) -> Inputs:
@@ -152,8 +154,9 @@ fold_in_chunks = Exercise(
             [
                 {"function": SUBTRACT, "chunks": [[20, 4], [10, 1]]},
                 {"function": SUBTRACT, "chunks": [[9], [8, 2, 1], [7, 3]]},
+                {"function": HALFWAY, "chunks": [[8, 3], [4, 2, 10]]},
             ],
-            lambda random: chunked(random, SUBTRACT, Code("lambda a, b: 2 * a + b")),
+            lambda random: chunked(random, SUBTRACT, HALFWAY, Code("lambda a, b: 2 * a + b")),
         ),
     ],
 )

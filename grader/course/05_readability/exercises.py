@@ -31,7 +31,8 @@ def marked(random: Random) -> str:
 
 
 def spaced(random: Random) -> list[str]:
-    return ["  " + line.replace(" ", random.choice(["\t", "  "])) for line in unequal_lines(random)]
+    lines = [f"{line} {line.split()[0]}" for line in unequal_lines(random)]  # a word comes twice
+    return ["  " + line.replace(" ", random.choice(["\t", "  "])) for line in lines]
 
 
 def with_lone_marks(random: Random) -> list[str]:
@@ -84,8 +85,12 @@ readability = Exercise(
             "Characters",
         ),
         measure(
-            "counts the words of lines with tabs and extra spaces",
-            [measuring("Words", "  my light"), measuring("Words", "so\tdark", "and  wide")],
+            "counts the words of lines with tabs, extra spaces or a repeated word",
+            [
+                measuring("Words", "  my light"),
+                measuring("Words", "so\tdark", "and  wide"),
+                measuring("Words", "his yoke  his state"),
+            ],
             spaced,
             "Words",
         ),
@@ -188,7 +193,8 @@ def addresses(random: Random, sentences: Callable[[Random], list[str]]) -> Input
 
 
 def one_sentence(random: Random) -> list[str]:
-    return [phrase(random, random.randint(2, 9))]
+    repeated = word(random)
+    return [f"I {repeated} {phrase(random, random.randint(1, 6))} {repeated}"]
 
 
 def with_a_repeat(random: Random) -> list[str]:
@@ -223,7 +229,11 @@ reading_grade = Exercise(
         grading(
             "gives each year its own grade",
             1,
-            [[(1790, "Fellow citizens")], [(1800, "Gentlemen welcome"), (2000, "Good evening")]],
+            [
+                [(1790, "Fellow citizens")],
+                [(1930, "I ask and I ask again")],
+                [(1800, "Gentlemen welcome"), (2000, "Good evening")],
+            ],
             one_sentence,
         ),
         grading(

@@ -26,7 +26,7 @@ def without_repeats(random: Random, length: int, k: int) -> str:
             return sequence
 
 
-def record(sequence: str, k: int = 3, name: str = "gene") -> Inputs:
+def record(sequence: str, k: int = 3, name: str | int = "gene") -> Inputs:
     return {"name": name, "sequence": sequence, "k": k}
 
 
@@ -43,8 +43,8 @@ kmer_mapper = Exercise(
             "starts at the first base, and slides one base at a time",
             2,
             f"{KMERS}[:3]",
-            [record("TGCATTACGGA"), record("CCGATAGCTTG")],
-            lambda random: record(without_repeats(random, 10, 3)),
+            [record("TGCATTACGGA"), record("CCGATAGCTTG", name=0)],
+            lambda random: record(without_repeats(random, 10, 3), name=random.randint(0, 1)),
         ),
         Criterion(
             "goes on to the last whole k-mer, and no further",

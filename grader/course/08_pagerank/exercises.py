@@ -124,7 +124,7 @@ def other_alpha(random: Random) -> Inputs:
     if random.random() < 0.3:
         return chain(random)
     source, target = some_pages(random, 2)
-    return joined([(source, target)], {source: 1.0}) | {"alpha": random.randint(50, 90) / 100}
+    return joined([(source, target)], {source: 1.0}) | {"alpha": random.randint(20, 90) / 100}
 
 
 def fan_in(random: Random) -> list[Link]:

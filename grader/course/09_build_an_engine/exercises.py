@@ -98,6 +98,7 @@ SHOW_GROUP = Code("lambda key, values: [[key, values]]")
 HOW_MANY = Code("lambda key, values: [[key, len(values)]]")
 LARGEST = Code("lambda key, values: [(key, max(values))]")
 REPEATS = Code("lambda key, values: [key] * (len(values) - 1)")
+EACH_VALUE = Code("lambda key, values: [(value, key) for value in values]")
 # Its outputs are the same however keys with one last digit are ordered, or even merged.
 DIGIT_PER_VALUE = Code("lambda key, values: [key % 10] * len(values)")
 
@@ -171,9 +172,9 @@ engine_map = Exercise(
             MAP,
             [
                 {"mapper": PASS_ON, "records": [(2, "a"), (1, "b")]},
-                {"mapper": SWAP, "records": [("x", 7), ("y", 3), ("z", 7)]},
+                {"mapper": SWAP, "records": [("x", 7), ("y", 0), ("z", 7)]},
             ],
-            lambda random: {"mapper": SWAP, "records": repeating(random)},
+            lambda random: {"mapper": SWAP, "records": [*repeating(random), (0, 0)]},
         ),
         criterion(
             "copes with several pairs from a record, or none",
@@ -276,7 +277,11 @@ engine_group = Exercise(
 
 
 def some_groups(random: Random) -> Pairs:
-    return [(name, [*numbers, random.randint(0, 99)]) for name, numbers in lists_of_numbers(random)]
+    groups = lists_of_numbers(random)
+    return [
+        *((name, [*numbers, random.randint(0, 99)]) for name, numbers in groups),
+        (0, [2, 0, 5]),
+    ]
 
 
 engine_reduce = Exercise(
@@ -290,8 +295,9 @@ engine_reduce = Exercise(
             [
                 {"reducer": HOW_MANY, "groups": [("b", [4, 4]), ("a", [9])]},
                 {"reducer": SHOW_GROUP, "groups": [(1, ["c", "a"]), (2, ["b"])]},
+                {"reducer": SHOW_GROUP, "groups": [(1, [1, 3, 2]), (0, [0])]},
             ],
-            lambda random: {"reducer": LARGEST, "groups": some_groups(random)},
+            lambda random: {"reducer": SHOW_GROUP, "groups": some_groups(random)},
         ),
         criterion(
             "copes with several outputs from a group, or none",
@@ -300,8 +306,12 @@ engine_reduce = Exercise(
             [
                 {"reducer": REPEATS, "groups": [("a", [1, 2, 3]), ("b", [4, 5])]},
                 {"reducer": REPEATS, "groups": [("a", [1, 2]), ("b", [3]), ("c", [4, 5])]},
+                {"reducer": EACH_VALUE, "groups": [("a", [2, 3, 1]), ("b", [5, 4])]},
             ],
-            lambda random: {"reducer": REPEATS, "groups": some_groups(random)},
+            lambda random: {
+                "reducer": random.choice([REPEATS, EACH_VALUE]),
+                "groups": some_groups(random),
+            },
         ),
     ],
     setup=WITHOUT_MRLIB,
