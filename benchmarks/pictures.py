@@ -2,10 +2,11 @@
 
     python benchmarks/pictures.py
 
-Each timing starts from a trace that has never been drawn, and ends with the finished HTML. Beside
+Each timing starts from a trace that has never been drawn, and ends with the stored output. Beside
 it stands its ratio to a plain matplotlib bar chart saved as a PNG, timed in the same run.
 """
 
+import json
 import random
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from functools import partial
 from io import BytesIO
 from statistics import median
 from time import perf_counter
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -22,12 +24,12 @@ import mrlib as mr
 from mrlib.viz import DrawnTrace
 
 MILLION, REPEATS = 1_000_000, 3
-PICTURES: dict[str, Callable[[DrawnTrace], str]] = {
-    "player": lambda run: run._repr_mimebundle_()["text/html"],
-    "shuffle": lambda run: run.plot_shuffle().as_png().as_img(),
-    "sort": lambda run: run.plot_sort().as_png().as_img(),
-    "load": lambda run: run.plot_load().as_png().as_img(),
-    "timeline": lambda run: run.plot_timeline().as_png().as_img(),
+PICTURES: dict[str, Callable[[DrawnTrace], Any]] = {
+    "player": lambda run: run,
+    "shuffle": lambda run: run.plot_shuffle().as_png(),
+    "sort": lambda run: run.plot_sort().as_png(),
+    "load": lambda run: run.plot_load().as_png(),
+    "timeline": lambda run: run.plot_timeline().as_png(),
 }
 FIRST_PICTURE = """
 import time, mrlib as mr
@@ -58,7 +60,7 @@ def generated_words(count: int, vocabulary: int) -> list[str]:
 
 
 def runs() -> Iterator[tuple[str, DrawnTrace]]:
-    for count in 15, 40, 100:
+    for count in 15, 40, 100, 2000:
         yield f"{count} pairs", word_count(generated_words(count, count // 2))
     words = generated_words(MILLION, 50_000)
     yield "1M pairs", word_count(words)
@@ -82,8 +84,9 @@ def seconds(action: Callable[[], object]) -> float:
     return median(times)
 
 
-def draw_afresh(picture: Callable[[DrawnTrace], str], run: DrawnTrace) -> str:
-    return picture(replace(run))  # a copy, without the totals that a trace keeps once drawn
+def stored(picture: Callable[[DrawnTrace], Any], run: DrawnTrace) -> str:
+    fresh = replace(run)  # a copy, without the totals that a trace keeps once drawn
+    return json.dumps(picture(fresh)._repr_mimebundle_())
 
 
 def main() -> None:
@@ -94,8 +97,8 @@ def main() -> None:
     print(f"{'run':<21}{'picture':<10}{'seconds':>8}{'× chart':>9}{'KB':>6}")
     for name, run in runs():
         for kind, picture in PICTURES.items():
-            took = seconds(partial(draw_afresh, picture, run))
-            size = len(picture(run).encode()) / 1000
+            took = seconds(partial(stored, picture, run))
+            size = len(stored(picture, run)) / 1000
             print(
                 f"{name:<21}{kind:<10}{took:>8.2f}{took / baseline:>9.1f}{size:>6.0f}", flush=True
             )

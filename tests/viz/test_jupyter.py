@@ -55,7 +55,7 @@ def lab(notebook, tmp_path):
     with subprocess.Popen(command, cwd=tmp_path, env=environment) as process:
         try:
             server = wait_for_server(tmp_path / "home", process)
-            yield lambda name: f"{server['url']}doc/tree/{name}.ipynb?reset&token={server['token']}"
+            yield lambda name: f"{server['url']}doc/tree/{name}?reset&token={server['token']}"
         finally:
             process.terminate()
 
@@ -143,9 +143,9 @@ def assert_hands_back_the_keyboard(page, player):
     expect(page.locator(".jp-InputPrompt").first).not_to_have_text("[1]:")
 
 
-def test_jupyterlab_trusted_and_untrusted(browser, lab):
+def test_jupyterlab_trusted_and_untrusted(browser, lab, runs, tmp_path):
     page = browser.new_page(viewport={"width": 1280, "height": 1400}, color_scheme="null")
-    page.goto(lab("trusted"))
+    page.goto(lab("trusted.ipynb"))
     player = assert_plays(page)
     body = player.locator("body")
     expect(body).to_have_css("background-color", "rgb(255, 255, 255)")
@@ -155,9 +155,16 @@ def test_jupyterlab_trusted_and_untrusted(browser, lab):
     expect(body).to_have_css("background-color", "rgb(17, 17, 17)", timeout=PATIENCE)
     assert_hands_back_the_keyboard(page, player)
 
-    page.goto(lab("untrusted"))
+    page.goto(lab("untrusted.ipynb"))
     stills = page.get_by_role("img", name="Both pairs with the key")
     expect(stills).to_have_count(2, timeout=PATIENCE)
     expect(stills.first).to_have_js_property("naturalWidth", 900)
     expect(page.locator(".jp-OutputArea iframe")).to_have_count(0)
+
+    runs("words").save(tmp_path / "saved.html")
+    page.goto(lab("saved.html"))
+    saved = page.frame_locator(".jp-HTMLViewer iframe")
+    expect(saved.get_by_text("choose Trust HTML")).to_be_visible(timeout=PATIENCE)
+    page.get_by_text("Trust HTML").click()
+    expect(saved.locator("#sentence")).to_contain_text("3 splits", timeout=PATIENCE)
     page.close()

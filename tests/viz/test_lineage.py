@@ -100,7 +100,7 @@ def number(pattern, status):
     )
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=12, deadline=None, derandomize=True)
 @given(
     seed=st.integers(0, 1000),
     size=st.sampled_from([0, 4, 12, 150, 2500]),

@@ -21,23 +21,24 @@ def sample(summary: Summary, budget: int, after_combiner: bool = False) -> Scene
     """For a still picture: about `budget` pairs, as emitted or as they leave the combiner."""
     tasks = {number: summary.trace.map_tasks[number] for number in summary.map_numbers}
     pairs = {number: task.sent if after_combiner else task.pairs for number, task in tasks.items()}
-    if summary.trace.map_only:
-        picks = {n: _opening(task, max(2, budget // len(tasks))) for n, task in tasks.items()}
-        if summary.pairs > budget or summary.records > MOST_RECORDS:
-            return Scene(summary, picks, [])
+    every_record = summary.records <= min(budget, MOST_RECORDS) and summary.pairs <= budget
+    if summary.trace.map_only and not every_record:
+        rows = max(2, budget // len(tasks))
+        return Scene(summary, {number: _opening(task, rows) for number, task in tasks.items()}, [])
     quotas = dict.fromkeys(summary.featured, budget)
     if sum(map(len, pairs.values())) > budget:  # fewer tasks leave room for more keys
         ranked = sorted(tasks, key=lambda number: (not tasks[number].failure, not pairs[number]))
         tasks = {number: tasks[number] for number in sorted(ranked[:SAMPLED_TASKS])}
         quotas = _share_out(summary, [Counter(summary.keys_of(pairs[n])) for n in tasks], budget)
-    every_record = summary.records <= min(budget, MOST_RECORDS) and summary.pairs <= budget
     picks = {}
     for number, task in tasks.items():
-        chosen = _earliest(summary, task, quotas)
-        if after_combiner and summary.trace.has_combiner and summary.sent <= budget:
-            chosen = _one_of_each(task) if summary.pairs > budget else chosen
-        silent = not chosen or task.closing  # then some records must stand for the rest
-        records = range(len(task.records))[: None if every_record else 2 if silent else 0]
+        if after_combiner and summary.sent <= budget < summary.pairs:
+            chosen = _one_of_each(task)
+        else:
+            chosen = _earliest(summary, task, quotas)
+        records = range(len(task.records))
+        if not every_record:  # where no pair brings a record, the first two stand for the rest
+            records = records[: 2 if task.closing or not chosen else 0]
         picks[number] = Picks(chosen, records)
     return Scene(summary, picks, summary.partition_numbers)
 
@@ -45,14 +46,11 @@ def sample(summary: Summary, budget: int, after_combiner: bool = False) -> Scene
 def whole(summary: Summary, most: int, wanted: list[Place]) -> Scene:
     """Every pair. Of outputs, and of records that emit nothing, about `most` and those wanted."""
     tasks = summary.trace.map_tasks
+    per_task = most if summary.records <= most else ceil(most / len(tasks))
     picks = {
-        number: Picks(range(len(task.pairs)), range(len(task.records))[: ceil(most / len(tasks))])
+        number: Picks(range(len(task.pairs)), range(len(task.records))[:per_task])
         for number, task in enumerate(tasks)
     }
-    if summary.records <= most:
-        picks = {
-            n: each._replace(records=range(len(tasks[n].records))) for n, each in picks.items()
-        }
     per_group = most if summary.outputs <= most else ceil(most / max(1, summary.keys))
     outputs = [] if summary.trace.map_only else wanted
     return Scene(summary, picks, range(len(summary.trace.reduce_tasks)), per_group, outputs)
@@ -69,13 +67,11 @@ def excerpt(summary: Summary, size: int, wanted: list[Place]) -> Scene:
             pairs, records = picks.get(number, Picks(()))
             picks[number] = Picks({*pairs, at}, records)
         return Scene(summary, picks, [])
-    needed = [
-        key
-        for number, at in wanted
-        for key in trace.reduce_tasks[number].keys[
-            bisect_right(trace.reduce_tasks[number].ends, at) :
-        ][:1]
-    ]
+    needed = []
+    for number, at in wanted:
+        partition = trace.reduce_tasks[number]
+        call = bisect_right(partition.ends, at)
+        needed += partition.keys[call : call + 1]  # none, if `close` emitted it
     keys = list(dict.fromkeys([*summary.failed_keys(), *needed, *summary.featured[: size // 2]]))
     quotas = dict.fromkeys(keys[:size], max(1, min(PER_KEY, 2 * size // max(1, len(keys)))))
     picks, missing = {}, set(quotas)
@@ -83,9 +79,8 @@ def excerpt(summary: Summary, size: int, wanted: list[Place]) -> Scene:
         task = trace.map_tasks[number]
         if number in numbers:
             chosen = _earliest(summary, task, quotas)
-            picks[number] = Picks(
-                _with_neighbours(summary, task, chosen, quotas), range(len(task.records))[:2]
-            )
+            first_records = range(len(task.records))[:2]
+            picks[number] = Picks(_with_neighbours(summary, task, chosen, quotas), first_records)
         elif chosen := _earliest(summary, task, dict.fromkeys(missing, 1)):
             picks[number] = Picks(chosen)
         missing -= set(summary.keys_of(task.pairs[at] for at in chosen))

@@ -85,7 +85,7 @@ def _split(summary: Summary) -> str:
 
 def _map(summary: Summary) -> str:
     if summary.trace.is_streaming:
-        printed = f"In all, they print {counted(summary.pairs, 'pair')}."
+        printed = f"In all, it prints {counted(summary.pairs, 'pair')}."
         ending = " With no reducer, those are the output." if summary.trace.map_only else ""
         return f"In each map task, the mapper script reads all of the lines. {printed}{ending}"
     text = f"The mapper is called {counted(summary.records, 'time')}, once per record, and emits"
@@ -176,7 +176,7 @@ def _group(summary: Summary) -> str:
 
 def _reduce(summary: Summary) -> str:
     if summary.trace.is_streaming:
-        printed = f"In all, they print {counted(summary.outputs, 'output')}."
+        printed = f"In all, it prints {counted(summary.outputs, 'output')}."
         return f"In each partition, the reducer script reads all of the sorted lines. {printed}"
     if not summary.keys and not summary.outputs:
         return "The reducer is never called, and the output is an empty list."
@@ -188,7 +188,8 @@ def _reduce(summary: Summary) -> str:
 
 
 def result(summary: Summary) -> str:
-    return f"The job's result is {clip(literal(summary.trace.output, 64), 72)}."
+    text = literal(summary.trace.output, 64)
+    return f"The job's result is {text}." if len(text) <= 72 else ""
 
 
 def traffic(summary: Summary) -> str:

@@ -15,7 +15,8 @@ function measureScreen() {
   const most = Math.max(1, Math.min(embedded ? 1.1 : 2.2, width / 920));
   const least = narrow ? 1 : Math.max(1, Math.min(most, clientHeight / 640));
   const zooms = [0, 1, 2, 3, 4].map((notch) => most - ((most - least) * notch) / 4);
-  return { width, narrow, zooms: [...new Set(zooms)], height: embedded ? 560 : clientHeight };
+  const inNotebook = narrow ? 680 : 560;
+  return { width, narrow, zooms: [...new Set(zooms)], height: embedded ? inNotebook : clientHeight };
 }
 
 function layOut() {

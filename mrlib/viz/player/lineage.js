@@ -1,4 +1,4 @@
-// The run as a graph, and what can be said of one thing in it. data.py describes the nodes.
+// The run as a graph, and what can be said of one thing in it. graph.py describes the nodes.
 function connect(run) {
   run.jobs.forEach((job, position) => Object.assign(job, { position, nodes: [] }));
   for (const node of run.nodes) {
@@ -61,7 +61,7 @@ function past(node, scene, lit) {
 function describe(node, scene, lit, room) {
   const parts = past(node, scene, lit), chained = run.jobs.length > 1;
   if (node.kind !== "output" && (node.kind === "record" || !node.job.mapOnly)) {
-    const groups = ofKind(lit, "group").filter((group) => group.job === node.job);
+    const groups = node.closing ? [node] : ofKind(lit, "group").filter((group) => group.job === node.job);
     const outputs = node.outputs ?? sum(groups.map((group) => group.emitted));
     parts.push(`led to ${counted(outputs, "output")}${chained ? " of its job" : ""}`);
   }
@@ -82,7 +82,7 @@ function search(query, current) {
 
 // A step's sentence ends with an example, which is taken from what is drawn.
 function example(scene, step) {
-  const { job } = scene, name = (group) => ends(group.key.full, 30);
+  const { job } = scene, room = scene.narrow ? 20 : 40, name = (node) => ends(node.key.full, room);
   const groups = ofKind(scene.nodes, "group").filter((group) => !group.closing && group.size);
   const [busiest] = groups.toSorted((a, b) => b.size - a.size);
   const [pair] = ofKind(scene.nodes, "pair"), [output] = ofKind(busiest?.to ?? [], "output");
@@ -100,5 +100,5 @@ function example(scene, step) {
   }
   if (step === "group") return `There ${busiest.size === 1 ? "is" : "are"} ${counted(busiest.size, "value")} for ${subject}.`;
   if (step !== "reduce" || !output) return "";
-  return scene.whole ? job.result : `For ${subject}, it emits ${ends(output.text, 40)}${busiest.emitted > 1 ? " and more" : ""}.`;
+  return scene.whole && job.result ? job.result : `For ${subject}, it emits ${ends(output.text, room)}${busiest.emitted > 1 ? " and more" : ""}.`;
 }
