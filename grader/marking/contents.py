@@ -5,6 +5,7 @@ import re
 from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from grader.marking.pictures import KINDS, SVG, Picture
@@ -35,6 +36,7 @@ def cells_of(work: Work) -> list[Shown]:
     return [cell for script in work.cells for cell in _in_script(_text(script))]
 
 
+@lru_cache(maxsize=1)  # a notebook is read for its answers, and then for its own page
 def cells_in(notebook: bytes) -> list[Shown]:
     return [_cell(cell) for cell in json.loads(notebook)["cells"] if isinstance(cell, dict)]
 
@@ -85,9 +87,11 @@ def _in_script(script: str) -> Iterator[Shown]:
 
 
 def _text(value: Any) -> str:
-    pieces = value if isinstance(value, list) else [value]
-    text = "".join(piece for piece in pieces if isinstance(piece, str))
-    return text.replace("\r\n", "\n").encode(errors="replace").decode()
+    if isinstance(value, list):
+        value = "".join([line for line in value if isinstance(line, str)])
+    if not isinstance(value, str):
+        return ""
+    return value.replace("\r\n", "\n").encode(errors="replace").decode()
 
 
 def _of_type(kind: type, value: Any) -> Any:

@@ -3,7 +3,7 @@
 import html
 import re
 from functools import lru_cache
-from itertools import groupby
+from keyword import kwlist
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import tostring
@@ -12,8 +12,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
-from pygments.lexers.python import PythonLexer
-from pygments.token import Comment, Keyword, Number, String
 
 from grader.marking.contents import Shown
 from grader.marking.pictures import Picture
@@ -27,9 +25,14 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-LONGEST_PARSED = 10_000  # characters; the parsers' time can grow faster than their input
+LONGEST_PARSED = 10_000  # characters; Markdown's parser can take more than linear time
 LONGEST_OUTPUT = 3_000
-COLOURED = {Comment: "c", Keyword: "k", Number: "n", String: "s"}
+# Comments, strings, keywords and numbers. A full lexer would slow every run of the grader.
+COLOURED = re.compile(
+    r"(?P<c>#.*)"
+    r"""|(?P<s>("{3}|'{3})(?s:.*?)(?:\3|\Z)|(["'])(?:\\.|(?!\4).)*+\4?)"""
+    rf"|\b(?:(?P<k>{'|'.join(kwlist)})\b|(?P<n>\d[\w.]*))"
+)
 MACRO = re.compile(r"\\(?:re)?new[a-z]|\\def|\\let|\\Declare")  # a few can expand without end
 MATH_LAYOUT = {"display", "mathvariant", "stretchy", "accent", "linethickness", "movablelimits"}
 
@@ -53,13 +56,9 @@ def clipped(text: str, most: int) -> str:
 
 @lru_cache(maxsize=1000)  # most cells are the lesson's, and so the same in every notebook
 def code(source: str) -> str:
-    if len(source) > LONGEST_PARSED:
-        return plain(source, "code")
-    pieces = []
-    for colour, run in groupby(_PYTHON.get_tokens(source), lambda token: _colour(token[0])):
-        text = html.escape("".join(text for _, text in run), quote=False)
-        pieces.append(f"<i class={colour}>{text}</i>" if colour else text)
-    return f'<pre class="code">{"".join(pieces)}</pre>'
+    text = html.escape(source, quote=False)
+    coloured = COLOURED.sub(lambda found: f"<i class={found.lastgroup}>{found[0]}</i>", text)
+    return f'<pre class="code">{coloured}</pre>'
 
 
 @lru_cache(maxsize=1000)
@@ -68,10 +67,6 @@ def prose(source: str, is_instructors: bool = False) -> str:
         return plain(source, "text")
     markdown = _INSTRUCTORS if is_instructors else _STUDENTS
     return f'<div class="prose">{markdown.render(source)}</div>'
-
-
-def _colour(token: Any) -> str:
-    return next((colour for kind, colour in COLOURED.items() if token in kind), "")
 
 
 def _formula(latex: str, options: dict[str, Any]) -> str:
@@ -101,6 +96,5 @@ def _markdown(with_html: bool) -> MarkdownIt:
     return markdown.enable(["table", "strikethrough"])
 
 
-_PYTHON = PythonLexer(ensurenl=False)
 _INSTRUCTORS = _markdown(with_html=True)
 _STUDENTS = _markdown(with_html=False).disable(["link", "image", "autolink", "reference"])

@@ -205,3 +205,10 @@ def test_no_cell_is_too_strange(weather, source, outputs, other, kind):
     work = Work("", [], [], [json.dumps({"cells": cells}).encode()])
     assert words(find_answers(weather, work).written["why"]) == SAID
     assert SAID.encode() in notebook_page(weather, work).encode()
+
+
+@given(st.lists(st.sampled_from([*"'\"#\\\n <&1x", "'" * 3, "if", "&lt;"])).map("".join))
+def test_colouring_changes_no_code(weather, source):
+    cells = filled_in(weather, body=f"{source}.")
+    [markup] = found(weather, cells).own.pieces
+    assert html.unescape(re.sub(r"<[^>]+>", "", markup)) == cells[EXERCISE].source

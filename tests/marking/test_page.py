@@ -283,7 +283,7 @@ def test_a_mark_from_a_spreadsheet_stands(weather, papers, publish, new_marker, 
 
 
 def test_held_work_is_settled(weather, publish, new_marker, save):
-    held = Held("It needs <seaborn>.", {"hottest": (1, 4)})
+    held = Held("It needs `<seaborn>`.", {"hottest": (1, 4)})
     papers = [
         paper_of(weather, body, filled_in(weather, body=body), held=held)
         for body in ("a", "b", "c")

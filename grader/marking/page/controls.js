@@ -41,7 +41,9 @@ function toggle(id) {
 }
 
 function removeItem(item) {
-  const holders = countOf(view.part.answers.filter((each) => markOf(view.part, each).items.includes(item.id)));
+  const holders = countOf(
+    view.part.answers.filter((each) => markOf(view.part, each).items.includes(item.id)),
+  );
   if (holders && !confirm(`Remove it from the ${holders} who have it?`)) return;
   editItem(item.id, { text: "" });
   drawEditor();
@@ -90,8 +92,10 @@ function nextUnmarked() {
   const part = DATA.parts.find((each) => each.worth && shareOf(each).some((a) => !isDone(each, a)));
   $("filter").value = $("search").value = "";
   if (part) showPart(part);
-  else if (DATA.parts.some((each) => disputedItems(each).length)) say("Markers changed a rubric differently: see the tab that has something to settle.");
-  else say("All in your share that carries points is marked. Save your marks, and send in the file.");
+  else if (DATA.parts.some((each) => disputedItems(each).length))
+    say("Markers changed a rubric differently: see the tab that has something to settle.");
+  else
+    say("All in your share that carries points is marked. Save your marks, and send in the file.");
 }
 
 function say(text) {
@@ -114,9 +118,12 @@ function leaveBox() {
 }
 
 const KEYS = {
-  ArrowRight: () => step(1), j: () => step(1),
-  ArrowLeft: () => step(-1), k: () => step(-1),
-  "]": () => stepPart(1), "[": () => stepPart(-1),
+  ArrowRight: () => step(1),
+  j: () => step(1),
+  ArrowLeft: () => step(-1),
+  k: () => step(-1),
+  "]": () => stepPart(1),
+  "[": () => stepPart(-1),
   Enter: nextUnmarked,
   c: () => $("comment").focus(),
   a: () => $("adjustment").select(),
@@ -130,7 +137,8 @@ const KEYS = {
 };
 
 function actionFor(event) {
-  const { key, target } = event, isCommand = (event.ctrlKey || event.metaKey) && !event.altKey;
+  const { key, target } = event,
+    isCommand = (event.ctrlKey || event.metaKey) && !event.altKey;
   if ($("help").open || event.isComposing) return null;
   if (isCommand && key === "s") return save;
   if (key === "Escape") return () => (leaveBox(), view.isEditing && toggleEditor());
@@ -143,7 +151,13 @@ function actionFor(event) {
   if (key === "Enter" && target.matches("button, a, summary")) return null;
   if (event.altKey && key.startsWith("Arrow")) return null;
   // By its place too: on some keyboards a digit needs Shift.
-  const name = KEYS[key] ? key : /^Digit\d$/.test(event.code) ? event.code.at(-1) : key.length > 1 ? key : key.toLowerCase();
+  const name = KEYS[key]
+    ? key
+    : /^Digit\d$/.test(event.code)
+      ? event.code.at(-1)
+      : key.length > 1
+        ? key
+        : key.toLowerCase();
   const item = view.answer && choices().find((each) => each.key === name);
   if (item) return () => event.repeat || toggle(item.id);
   return KEYS[name];
@@ -160,16 +174,24 @@ addEventListener("keydown", (event) => {
 // After a click, Enter is to go on to the next answer, and not to press the same thing again.
 addEventListener("click", (event) => {
   if (event.target.matches("main img")) event.target.classList.toggle("large");
-  if (event.detail && !document.activeElement.matches("dialog *, textarea, select, input:not([type=checkbox])")) leaveBox();
+  if (
+    event.detail &&
+    !document.activeElement.matches("dialog *, textarea, select, input:not([type=checkbox])")
+  )
+    leaveBox();
 });
 addEventListener("focusout", () => delete undoable.at(-1)?.box);
 addEventListener("storage", (event) => {
-  if (event.key !== stored.key || !event.newValue || !mergeSaved(JSON.parse(event.newValue).saved)) return;
+  if (event.key !== stored.key || !event.newValue || !mergeSaved(JSON.parse(event.newValue).saved))
+    return;
   stored.unsaved = true;
   showAnswer(view.answer);
   drawEditor();
 });
-addEventListener("beforeunload", (event) => stored.unsaved && !stored.isWorking && event.preventDefault());
+addEventListener(
+  "beforeunload",
+  (event) => stored.unsaved && !stored.isWorking && event.preventDefault(),
+);
 addEventListener("pagehide", store);
 
 const relist = () => showPart(view.part, view.answer?.id);
@@ -184,7 +206,8 @@ for (const name of SETTINGS) {
   };
 }
 $("comment").oninput = () => editMark({ comment: $("comment").value.trim() }, $("comment"));
-$("adjustment").oninput = () => withShare($("adjustment"), (adjustment) => editMark({ adjustment }, $("adjustment")));
+$("adjustment").oninput = () =>
+  withShare($("adjustment"), (adjustment) => editMark({ adjustment }, $("adjustment")));
 $("adjustment").onblur = () => view.answer && drawFields();
 $("reuse").onchange = () => {
   editMark({ comment: `${$("comment").value.trim()}\n${$("reuse").value}`.trim() });
@@ -194,11 +217,13 @@ $("reuse").onchange = () => {
 $("start").onchange = () => editItem(START, { share: Number($("start").value) });
 $("new-item").onsubmit = (event) => {
   event.preventDefault();
-  const text = $("new-text").value.trim(), id = `${VISIT} ${Date.now()}`;
+  const text = $("new-text").value.trim(),
+    id = `${VISIT} ${Date.now()}`;
   if (!text) return;
   withShare($("new-points"), (share) => {
     // A rubric that starts by taking points off has to take them off full marks.
-    if (share < 0 && !rubricOf(view.part).length && !view.part.isHeld) editItem(START, { share: 1 });
+    if (share < 0 && !rubricOf(view.part).length && !view.part.isHeld)
+      editItem(START, { share: 1 });
     editItem(id, { text, share });
     if (!view.isEditing) toggle(id);
     $("new-item").reset();
@@ -224,6 +249,9 @@ $("show-help").onclick = () => $("help").showModal();
 
 restore();
 for (const name of SETTINGS) $(name).value = stored.settings[name] ?? $(name).value;
-showPart(DATA.parts.find((part) => part.id === stored.settings.part) ?? view.part, stored.settings.answer);
+showPart(
+  DATA.parts.find((part) => part.id === stored.settings.part) ?? view.part,
+  stored.settings.answer,
+);
 leaveBox(); // so that the up and down keys scroll the answer
 store();

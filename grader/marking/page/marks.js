@@ -2,7 +2,9 @@
 // saved.py and scoring.py have the same rules.
 
 const DATA = JSON.parse(document.getElementById("data").textContent);
-const START = "(start)", NONE = "(none)", FULL = "(full)";
+const START = "(start)",
+  NONE = "(none)",
+  FULL = "(full)";
 const VISIT = crypto.getRandomValues(new Uint32Array(1))[0].toString(36);
 
 /** Holds the last version of each item or mark; or several, where markers disagree. */
@@ -63,7 +65,9 @@ const marks = new Edits((mark) => [[...mark.items].sort(), mark.adjustment, mark
 /** Take in a saved file. Gives the number of edits that were news. */
 function mergeSaved(saved) {
   // An unedited item that this page lacks has left exercises.py, and stays only where it is given.
-  const given = new Set(saved.marks.flatMap((mark) => mark.items.map((id) => `${mark.part} ${id}`)));
+  const given = new Set(
+    saved.marks.flatMap((mark) => mark.items.map((id) => `${mark.part} ${id}`)),
+  );
   const wanted = (item) =>
     saved === DATA.saved || Object.keys(item.seen).length || given.has(`${item.part} ${item.id}`);
   const news = saved.items.filter(wanted).filter((item) => items.merge(item));
@@ -90,7 +94,8 @@ function scoreOf(part, answer, mark = markOf(part, answer)) {
   let points = answer.graded ?? (items.get(part.id, START)?.share ?? 0) * part.scale;
   if (mark.items.includes(FULL)) points = part.scale;
   else if (mark.items.includes(NONE)) points = answer.graded ?? 0;
-  else if (given.length || mark.adjustment) for (const item of given) points += item.share * part.scale;
+  else if (given.length || mark.adjustment)
+    for (const item of given) points += item.share * part.scale;
   else return null;
   return Math.min(part.scale, Math.max(0, points + mark.adjustment * part.scale));
 }
@@ -112,4 +117,3 @@ function isDone(part, answer) {
   const isRemarked = !part.worth && markOf(part, answer).comment !== "";
   return isMarkedElsewhere(answer) || isRemarked || scoreOf(part, answer) !== null;
 }
-

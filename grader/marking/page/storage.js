@@ -66,12 +66,15 @@ async function addFile(file) {
 }
 
 function isWellFormed(saved) {
-  const has = (edit, types) => Object.entries(types).every(([name, type]) => typeof edit[name] === type);
+  const has = (edit, types) =>
+    Object.entries(types).every(([name, type]) => typeof edit[name] === type);
   const isEdit = (edit) => edit.seen && has(edit, { part: "string", id: "string", seen: "object" });
   const isItem = (item) => isEdit(item) && has(item, { text: "string", share: "number" });
   const isMark = (mark) =>
-    isEdit(mark) && [mark.items, mark.students].every(Array.isArray) &&
+    isEdit(mark) &&
+    [mark.items, mark.students].every(Array.isArray) &&
     has(mark, { adjustment: "number", comment: "string" });
-  return saved.format === DATA.saved.format && saved.items.every(isItem) && saved.marks.every(isMark);
+  return (
+    saved.format === DATA.saved.format && saved.items.every(isItem) && saved.marks.every(isMark)
+  );
 }
-

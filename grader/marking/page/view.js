@@ -32,9 +32,11 @@ function shareOf(part) {
 
 function textOf(answer) {
   if (answer.text === undefined) {
-    const words = answer.pieces.map((number) => DATA.pieces[number]).filter((html) => !html.startsWith("<img"));
+    const words = answer.pieces
+      .map((number) => DATA.pieces[number])
+      .filter((html) => !html.startsWith("<img"));
     const holder = element("template", { innerHTML: words.join(" ") }).content;
-    for (const notice of holder.querySelectorAll(".notice")) notice.remove();
+    for (const ours of holder.querySelectorAll(".notice")) ours.remove();
     answer.text = holder.textContent.replace(/\s+/g, " ").trim();
   }
   return answer.text;
@@ -43,20 +45,26 @@ function textOf(answer) {
 /** Students sign their work. An id that could be a plain word is left, as it may be one. */
 function withoutNames(text, answer) {
   if ($("names").checked) return text;
-  answer.signatures ??= studentsOf(answer).flatMap(({ id, name }) => {
-    const words = name.split(/[\s,]+/);
-    const forms = [id, name, words.join(" "), [...words.slice(1), words[0]].join(" ")];
-    return forms.filter((form) => form.length > 4 && /[\d\s@]/.test(form));
-  }).map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
+  answer.signatures ??= studentsOf(answer)
+    .flatMap(({ id, name }) => {
+      const words = name.split(/[\s,]+/);
+      const forms = [id, name, words.join(" "), [...words.slice(1), words[0]].join(" ")];
+      return forms.filter((form) => form.length > 4 && /[\d\s@]/.test(form));
+    })
+    .map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"))
+    .join("|");
   return answer.signatures ? text.replace(new RegExp(answer.signatures, "giu"), "[name]") : text;
 }
 
 function passesFilter(answer) {
-  const { part } = view, filter = $("filter").value, mark = markOf(part, answer);
+  const { part } = view,
+    filter = $("filter").value,
+    mark = markOf(part, answer);
   const wanted = $("search").value.trim().toLowerCase();
   if (wanted) {
     const names = $("names").checked ? studentsOf(answer).map(nameOf) : [];
-    if (![textOf(answer), mark.comment, ...names].join(" ").toLowerCase().includes(wanted)) return false;
+    if (![textOf(answer), mark.comment, ...names].join(" ").toLowerCase().includes(wanted))
+      return false;
   }
   if (filter === "unmarked") return !isDone(part, answer);
   if (filter === "disputed") return isDisputed(part, answer);
@@ -81,7 +89,9 @@ function showPart(part, wanted) {
 }
 
 function listRow(answer) {
-  const excerpt = withoutNames(textOf(answer).slice(0, 120), answer) || (answer.pieces.length ? "(a picture)" : "(blank)");
+  const excerpt =
+    withoutNames(textOf(answer).slice(0, 120), answer) ||
+    (answer.pieces.length ? "(a picture)" : "(blank)");
   const label = $("names").checked ? studentsOf(answer).map(nameOf).join(", ") : excerpt;
   const size = answer.students.length > 1 ? `×${answer.students.length}` : "";
   const parts = [element("span", {}, label), element("small", {}, size), element("b")];
@@ -106,36 +116,62 @@ function showAnswer(answer) {
 }
 
 function drawHeading(answer) {
-  const students = studentsOf(answer), isGroup = students.length > 1;
+  const students = studentsOf(answer),
+    isGroup = students.length > 1;
   const links = students.map((student, number) => {
     const anonymous = isGroup ? `${number ? "" : "Notebooks: "}${number + 1}` : "Whole notebook";
     const href = `${student.notebook}#${encodeURIComponent(view.part.id)}`;
-    return element("a", { href, target: "_blank" }, $("names").checked ? nameOf(student) : anonymous);
+    return element(
+      "a",
+      { href, target: "_blank" },
+      $("names").checked ? nameOf(student) : anonymous,
+    );
   });
   const size = isGroup ? `, given by ${students.length} students` : "";
-  $("whose").replaceChildren(`Answer ${view.listed.indexOf(answer) + 1} of ${view.listed.length}${size}`, ...links);
-  $("notices").replaceChildren(...noticesOn(answer).map((text) => element("p", { className: "notice" }, text)));
+  $("whose").replaceChildren(
+    `Answer ${view.listed.indexOf(answer) + 1} of ${view.listed.length}${size}`,
+    ...links,
+  );
+  $("notices").replaceChildren(...noticesOn(answer).map(notice));
+}
+
+function notice(text) {
+  const pieces = text.split(/`([^`]+)`/);
+  const marked = pieces.map((piece, number) => (number % 2 ? element("code", {}, piece) : piece));
+  return element("p", { className: "notice" }, ...marked);
 }
 
 function noticesOn(answer) {
-  const { part } = view, notices = [];
+  const { part } = view,
+    notices = [];
   if (answer.cause) notices.push(withoutNames(answer.cause, answer));
   if (answer.elsewhere) {
     const whom = isMarkedElsewhere(answer) ? "This has" : `${answer.elsewhere.length} of them have`;
-    notices.push(`${whom} a mark from a spreadsheet, which stands: ${[...new Set(answer.elsewhere)].join(", ")}.`);
+    notices.push(
+      `${whom} a mark from a spreadsheet, which stands: ${[...new Set(answer.elsewhere)].join(", ")}.`,
+    );
   }
   const ids = studentsOf(answer).map((student) => student.id);
-  const earlier = [...marks.of(part.id).values()].flat().find((mark) => mark.students.some((id) => ids.includes(id)));
+  const earlier = [...marks.of(part.id).values()]
+    .flat()
+    .find((mark) => mark.students.some((id) => ids.includes(id)));
   if (earlier && !marks.get(part.id, answer.id)) {
-    notices.push(`This has changed since it was marked, so the mark no longer counts. It was: ${described(earlier)}`);
+    notices.push(
+      `This has changed since it was marked, so the mark no longer counts. It was: ${described(earlier)}`,
+    );
   }
   return notices;
 }
 
 function described(mark) {
   const given = mark.items.map((id) => view.part.texts[id] ?? items.get(mark.part, id)?.text);
-  const adjustment = mark.adjustment ? `adjusted by ${signed(mark.adjustment * view.part.scale)}` : "";
-  return [...given, adjustment, mark.comment && `“${mark.comment}”`].filter(Boolean).join("; ") || "no mark";
+  const adjustment = mark.adjustment
+    ? `adjusted by ${signed(mark.adjustment * view.part.scale)}`
+    : "";
+  return (
+    [...given, adjustment, mark.comment && `“${mark.comment}”`].filter(Boolean).join("; ") ||
+    "no mark"
+  );
 }
 
 function drawFields() {
@@ -149,11 +185,13 @@ function drawMarks() {
   const { part, answer } = view;
   $("parts").replaceChildren(...DATA.parts.map(partTab));
   view.listed.forEach((listed, number) => {
-    const row = $("list").children[number], score = scoreOf(part, listed);
+    const row = $("list").children[number],
+      score = scoreOf(part, listed);
     const done = isDone(part, listed) ? "✓" : "";
     const label = isDisputed(part, listed) ? "?" : score === null ? done : String(rounded(score));
     if (row.lastChild.textContent !== label) row.lastChild.textContent = label;
-    if ((row.getAttribute("aria-current") === "true") !== (listed === answer)) row.setAttribute("aria-current", listed === answer);
+    if ((row.getAttribute("aria-current") === "true") !== (listed === answer))
+      row.setAttribute("aria-current", listed === answer);
   });
   drawStatus();
   drawFilter();
@@ -169,32 +207,49 @@ function drawMarks() {
 }
 
 function partTab(part) {
-  const share = shareOf(part), done = share.filter((answer) => isDone(part, answer)).length;
-  const disputes = disputedItems(part).length + part.answers.filter((answer) => isDisputed(part, answer)).length;
-  const notes = [`${done}/${share.length}`, disputes && `${disputes} to settle`, !part.worth && "no points"];
+  const share = shareOf(part),
+    done = share.filter((answer) => isDone(part, answer)).length;
+  const disputes =
+    disputedItems(part).length + part.answers.filter((answer) => isDisputed(part, answer)).length;
+  const notes = [
+    `${done}/${share.length}`,
+    disputes && `${disputes} to settle`,
+    !part.worth && "no points",
+  ];
   const progress = element("small", {}, notes.filter(Boolean).join(" · "));
   const title = part.isHeld ? `Held: ${part.id}` : part.id;
   return button(() => showPart(part), { "aria-current": part === view.part }, title, progress);
 }
 
 function drawStatus() {
-  const kept = stored.isWorking ? "Kept in this browser, not yet in a file" : "This browser keeps nothing: save before you close";
+  const kept = stored.isWorking
+    ? "Kept in this browser, not yet in a file"
+    : "This browser keeps nothing: save before you close";
   $("status").textContent = stored.unsaved ? kept : "";
 }
 
 function drawFilter() {
   const chosen = $("filter").value;
-  const fixed = { "": "All answers", unmarked: "Not yet marked", commented: "With a comment", disputed: "Markers disagree" };
+  const fixed = {
+    "": "All answers",
+    unmarked: "Not yet marked",
+    commented: "With a comment",
+    disputed: "Markers disagree",
+  };
   const byItem = choices().map((item) => [`item ${item.id}`, `With: ${item.text.slice(0, 60)}`]);
   const options = [...Object.entries(fixed), ...byItem];
-  $("filter").replaceChildren(...options.map(([value, text]) => new Option(text, value, false, value === chosen)));
+  $("filter").replaceChildren(
+    ...options.map(([value, text]) => new Option(text, value, false, value === chosen)),
+  );
 }
 
 /** The rubric's items and the two that every rubric has, each with its key. */
 function choices() {
   const { part, answer } = view;
   const own = rubricOf(part).map((item, number) => ({
-    ...item, key: number < 9 ? String(number + 1) : "", points: signed(item.share * part.scale),
+    ...item,
+    key: number < 9 ? String(number + 1) : "",
+    points: signed(item.share * part.scale),
   }));
   return [
     ...own,
@@ -204,9 +259,12 @@ function choices() {
 }
 
 function drawRubric() {
-  const { part, answer } = view, focused = [...$("rubric").children].indexOf(document.activeElement);
+  const { part, answer } = view,
+    focused = [...$("rubric").children].indexOf(document.activeElement);
   const rows = choices().map((item) => {
-    const holders = countOf(part.answers.filter((each) => markOf(part, each).items.includes(item.id)));
+    const holders = countOf(
+      part.answers.filter((each) => markOf(part, each).items.includes(item.id)),
+    );
     return button(
       () => toggle(item.id),
       { "aria-pressed": markOf(part, answer).items.includes(item.id) },
@@ -223,17 +281,27 @@ function drawRubric() {
 function drawRivals() {
   const { part, answer } = view;
   const dispute = (title, edits, versions, describe) => {
-    const choice = (edit) => button(() => settle(edits, edit), {}, `${edit.by || "A marker"}: ${describe(edit)}`);
-    return element("div", { className: "notice" }, `${title} Choose what stands.`, ...versions.map(choice));
+    const choice = (edit) =>
+      button(() => settle(edits, edit), {}, `${edit.by || "A marker"}: ${describe(edit)}`);
+    return element(
+      "div",
+      { className: "notice" },
+      `${title} Choose what stands.`,
+      ...versions.map(choice),
+    );
   };
   const ofItem = (item) => {
     if (item.id === START) return item.share ? "count down from full marks" : "count up from 0";
     return item.text ? `${item.text} (${signed(item.share * part.scale)})` : "removed";
   };
-  const shown = disputedItems(part).map((versions) => dispute("Markers changed the rubric differently.", items, versions, ofItem));
+  const shown = disputedItems(part).map((versions) =>
+    dispute("Markers changed the rubric differently.", items, versions, ofItem),
+  );
   if (isDisputed(part, answer)) {
     const ofMark = (mark) => `${rounded(scoreOf(part, answer, mark) ?? 0)}, ${described(mark)}`;
-    shown.push(dispute("This was marked twice.", marks, marks.versions(part.id, answer.id), ofMark));
+    shown.push(
+      dispute("This was marked twice.", marks, marks.versions(part.id, answer.id), ofMark),
+    );
   }
   $("rivals").replaceChildren(...shown);
 }
@@ -245,12 +313,25 @@ function drawEditor() {
   $("rubric").hidden = isEditing;
   $("start").parentElement.hidden = part.isHeld;
   $("start").value = items.get(part.id, START)?.share ?? 0;
-  $("items").replaceChildren(...rubricOf(part).map((item) => {
-    const text = element("textarea", { value: item.text, rows: 2, ariaLabel: "Item" });
-    const points = element("input", { type: "number", step: "any", value: rounded(item.share * part.scale), ariaLabel: "Its points" });
-    text.oninput = () => text.value.trim() && editItem(item.id, { text: text.value.trim() }, text);
-    points.oninput = () => withShare(points, (share) => editItem(item.id, { share }, points));
-    return element("div", { className: "row" }, text, points, button(() => removeItem(item), { "aria-label": "Remove" }, "✕"));
-  }));
+  $("items").replaceChildren(
+    ...rubricOf(part).map((item) => {
+      const text = element("textarea", { value: item.text, rows: 2, ariaLabel: "Item" });
+      const points = element("input", {
+        type: "number",
+        step: "any",
+        value: rounded(item.share * part.scale),
+        ariaLabel: "Its points",
+      });
+      text.oninput = () =>
+        text.value.trim() && editItem(item.id, { text: text.value.trim() }, text);
+      points.oninput = () => withShare(points, (share) => editItem(item.id, { share }, points));
+      return element(
+        "div",
+        { className: "row" },
+        text,
+        points,
+        button(() => removeItem(item), { "aria-label": "Remove" }, "✕"),
+      );
+    }),
+  );
 }
-
