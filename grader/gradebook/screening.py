@@ -41,17 +41,22 @@ class Ties:
         self.versions = dict(earlier)
         self._confirmed = confirmed
 
-    def version_for(self, student: str, what: str, now: Version, if_new: Version) -> Version:
-        key = f"{student}\n{what}"
-        self.versions[key] = now if student in self._confirmed else self.versions.get(key, if_new)
-        return self.versions[key]
+    def tied(self, student: str, what: str, if_new: Version) -> Version:
+        return self.versions.setdefault(f"{student}\n{what}", if_new)
+
+    def confirm(self, student: str, what: str, now: Version) -> bool:
+        """Ties it to `now`, if the instructor has confirmed that student."""
+        if student in self._confirmed:
+            self.versions[f"{student}\n{what}"] = now
+        return student in self._confirmed
 
     def stays(self, student: str, what: str, value: str) -> bool:
         """Whether `what` goes with the same value as when it was first seen."""
-        return self.version_for(student, what, Version(value), Version(value)).files == value
+        now = Version(value)
+        return self.tied(student, what, now) == now or self.confirm(student, what, now)
 
     def is_confirmed(self, student: str, what: str) -> bool:
-        return self.version_for(student, what, Version(), NEVER) != NEVER
+        return self.tied(student, what, NEVER) != NEVER or self.confirm(student, what, Version())
 
 
 class Screened(NamedTuple):
@@ -70,7 +75,8 @@ def screen(
         if not mark.is_for_the_work:
             counted.append(mark)
             continue
-        then = ties.version_for(student, f"{mark.part} {mark.points} {mark.reason}", now, last)
+        what = f"{mark.part} {mark.points} {mark.reason}"
+        then = ties.tied(student, what, last)
         is_same = then.files == now.files
         if mark.part not in scheme.questions and now.code:
             is_same = is_same or then.code == now.code
@@ -79,20 +85,25 @@ def screen(
             counted.append(mark)
         elif now.code and mark.part in then.failed and mark.part not in now.failed:
             doubts.append(f"{name} is not used: the work has changed since, and now passes.")
+        elif ties.confirm(student, what, now):
+            counted.append(mark)
         else:
             doubts.append(f"{name} was given before the work changed. Mark again, or {confirm}.")
             is_waiting = True
-    if (large := _large(counted, scheme)) and not ties.is_confirmed(student, large):
+    if (large := _large(counted, now, scheme)) and not ties.is_confirmed(student, large):
         doubts.append(f"{large} of {shown(scheme.out_of)}. If that is meant, {confirm}.")
         is_waiting = True
         counted = [mark for mark in counted if not (mark.part == TOTAL and mark.is_override)]
     return Screened(counted, doubts, is_waiting)
 
 
-def _large(marks: list[Mark], scheme: Scheme) -> str:
+def _large(marks: list[Mark], now: Version, scheme: Scheme) -> str:
     for mark in marks:
         if mark.part == TOTAL and mark.is_override and mark.points is not None:
             is_large = mark.points > sum(scheme.parts.values()) + LARGE * scheme.out_of
             return f"The total is set to {shown(mark.points)}" if is_large else ""
-    added = sum(mark.points or 0 for mark in marks if not mark.is_override and mark.part != HELD)
+    added = sum(mark.points or 0 for mark in marks if not mark.is_override)
+    for_held = sum(mark.points or 0 for mark in marks if mark.part == HELD)
+    if 0 < for_held <= sum(scheme.exercises[exercise] for exercise in now.failed):
+        added -= for_held  # it makes up for points that were lost
     return f"Marks add {shown(added)} points" if abs(added) > LARGE * scheme.out_of else ""

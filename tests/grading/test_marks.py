@@ -51,7 +51,9 @@ def test_held_work_is_grouped_and_one_mark_accepts_a_group(
         ("graded", "17"),
         ("held", ""),
     ]
-    write({"m.csv": HEADER + "held: torchvision,,1,,Half\ndi,held,0,,Not allowed"})
+    write(
+        {"m.csv": HEADER + "held: torchvision,,1,,Half\ndi,held,0,,Not allowed\ncy,held,15,,Slip"}
+    )
     write({"in/bo.ipynb": work.right})
     grades = grade("in", "--marks", "m.csv")
     assert [row["total"] for row in grades.values()] == ["16", "17", "", "15", "15"]

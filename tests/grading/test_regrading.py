@@ -98,7 +98,12 @@ def test_an_override_is_not_applied_to_other_work_unseen(grade, work, write):
         assert "is not used: the work has changed since, and now passes" in grades["ann"]["note"]
         assert '--confirm "bo"' in grades["bo"]["note"]
     write({"m.csv": HEADER + rows.replace("cy,,,5", "cy,,,12")})
-    assert totals(grade("in", "--marks", "m.csv", "--confirm", "bo")) == ["17", "16", "12", "6"]
+    assert totals(grade("in", "--marks", "m.csv", "--confirm", "everyone")) == [
+        "17",
+        "16",
+        "12",
+        "6",
+    ]
     assert totals(grade("in")) == ["17", "16", "12", "6"]
 
 
