@@ -62,9 +62,9 @@ def _notebook(html: str) -> bytes:
     line = re.sub(r"(?s)(<pre.*?</pre>)|\s*\n\s*", lambda found: found[1] or " ", html.strip())
     source = re.sub(r"[\n\r$`\\]", lambda found: f"&#{ord(found[0])};", line)
     cell = {"cell_type": "markdown", "id": "feedback", "metadata": {}, "source": source}
-    return json.dumps(
-        {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
-    ).encode()
+    kernel = {"name": "python3", "display_name": "Python 3"}  # or Jupyter starts by asking for one
+    notebook = {"cells": [cell], "metadata": {"kernelspec": kernel}}
+    return json.dumps(notebook | {"nbformat": 4, "nbformat_minor": 5}).encode()
 
 
 def _write_tar(file: io.BytesIO | GzipFile, page: bytes) -> None:

@@ -44,10 +44,12 @@ def _changes(summary: Summary) -> Iterator[str]:
             lists["the upload replaces"].append(_grades(change.student, change.replaces, "->"))
         if change.changed_in_lms:
             lists[stands].append(_grades(change.student, change.changed_in_lms, "there, ours"))
-    if lists:
-        yield "Changed since the last run:" if summary.is_regrade else f"Already graded in {lms}:"
+    if any(change.work or change.before for change in summary.changes):
+        yield "Changed since the last run:"
     elif summary.is_regrade:
         yield "No work and no total has changed since the last run."
+    elif lists:
+        yield f"Already graded in {lms}:"
     yield from (_listed(title, names) for title, names in lists.items())
     yield from summary.context
     if lists or summary.is_regrade or summary.context:

@@ -72,22 +72,23 @@ def in_folder(folder: Path, leave_out: Collection[Path] = ()) -> Iterator[File]:
         try:
             entries = list(os.scandir(path))
         except OSError:
-            yield File(
-                f"{prefix}{Path(path).name}.zip", open=partial(_open, path)
-            )  # read() says why
+            # As an archive, whose read() says why it can't be opened.
+            yield File(f"{prefix}{Path(path).name}.zip", open=partial(_open, path))
             continue
         for entry in entries:
             name = os.fsencode(entry.name).decode(errors="surrogateescape")  # whatever the locale
-            name = prefix + _tidy(name) + "/" * entry.is_dir(follow_symlinks=False)
-            if entry.path in left_out or CLUTTER.search(name + "/" * entry.is_dir()):
+            name = prefix + _tidy(name)
+            if entry.path in left_out or CLUTTER.search(f"{name}/" if entry.is_dir() else name):
                 continue
             if entry.is_symlink():
                 yield File(name, link=Path(entry.path).readlink().as_posix())
             elif entry.is_file():
                 yield File(name, entry.stat().st_size, partial(_open, entry.path))
+            elif entry.is_dir():
+                yield File(f"{name}/")
+                waiting.append((entry.path, f"{name}/"))
             else:
                 yield File(name)
-                waiting += [(entry.path, name)] * entry.is_dir()
 
 
 def _open(path: str) -> IO[bytes]:
@@ -137,8 +138,10 @@ def _in_tar(data: bytes, allowance: Allowance) -> Iterator[File]:
         allowance.spend(member.size, files=1)
         if member.isfile():
             yield File(_tidy(member.name), member.size, partial(archive.extractfile, member))
+        elif member.isdir():
+            yield File(f"{_tidy(member.name)}/")
         else:
-            yield File(_tidy(member.name) + "/" * member.isdir(), link=member.linkname)
+            yield File(_tidy(member.name), link=member.linkname)
 
 
 def _tidy(name: str) -> str:
