@@ -38,6 +38,6 @@ def require_written(script: str | Path) -> None:
 
 
 def is_stub(answer: Any) -> bool:
-    """Whether a function, or any method of a class, still calls `todo`."""
+    """Whether a function, or any method of a class, still calls `mr.todo`."""
     parts = vars(answer).values() if isinstance(answer, type) else [answer]
-    return any("todo" in code.co_names for code in map(code_of, parts) if code)
+    return any({"mr", "todo"} <= set(code.co_names) for code in map(code_of, parts) if code)
