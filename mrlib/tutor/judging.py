@@ -92,18 +92,19 @@ def judge(table: Table, results: Results) -> Verdict:
     if task.is_number:
         return unearned(table, "failed", _wrong_number(table, last), mistake)._replace(hint=hint)
     example = _example(table, shown, outcomes[shown])
+    overspent = _overspent(table, outcomes, shown, failing)
     return Verdict(
         task.id,
         "partial" if len(unmet) < len(met) else "failed",
         met,
-        _what_happened(example),
+        _what_happened(example, overspent),
         mistake,
         hint,
         example,
         [],
         table.extra_credit,
         [_tally(table, rule, outcomes, failing) for rule in range(len(met))],
-        _overspent(table, outcomes, shown, failing),
+        overspent,
     )
 
 
@@ -158,9 +159,9 @@ def _example(table: Table, number: int, outcome: Outcome) -> Example:
     )
 
 
-def _what_happened(example: Example) -> str:
+def _what_happened(example: Example, overspent: list[str]) -> str:
     if example.is_right:
-        return "On this case your answer is right, but the way to it is outside the budget."
+        return f"Your answer is right on this case, but outside the budget. {overspent[0]}"
     rule = example.rule
     return example.error or difference(
         example.returned, example.expected, rule.tolerance, rule.any_order
@@ -172,7 +173,8 @@ def _tally(table: Table, rule: int, outcomes: list[Outcome], failing: list[int])
     own = [number for number, case in enumerate(table.task.cases) if case.rule == rule]
     failed = [number for number in own if number in failing]
     if not failed:
-        return "not tried in full" if own and own[-1] >= len(outcomes) else ""
+        tried = sum(number < len(outcomes) for number in own)
+        return "" if tried == len(own) else "not tried in full" if tried else "not tried"
     share = f"{len(failed)} of {len(own)} cases" if len(own) > 1 else "its case"
     if all(outcomes[number].raised for number in failed):
         return f"an error on {share}"

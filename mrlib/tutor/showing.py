@@ -12,7 +12,6 @@ from mrlib.tutor.judging import Example, Verdict
 from mrlib.tutor.locating import Place
 
 ITEMS_SHOWN = 14
-EXAMPLE = "A case that fails:"
 COLOURS = {"passed": "#009e73", "partial": "#e69f00", "failed": "#d55e00"}
 # Styles are inline and see-through, to survive an untrusted notebook and suit a dark theme.
 CODE = "margin:0;padding:0;white-space:pre-wrap;overflow-wrap:anywhere;background:none"
@@ -31,14 +30,16 @@ def as_text(verdict: Verdict) -> str:
     lines = [headline(verdict)]
     if example := verdict.example:
         lines += [f"  {'met    ' if met else 'not met'}  {n}" for met, n in _criteria(verdict)]
-        lines += [EXAMPLE, indent(example.code, "  ")]
+        lines += [_heading(example), indent(example.code, "  ")]
         if not (example.error or example.is_right):
             lines.append(f"Returned: {_shown(example.returned)}")
         if not example.is_right:
             lines.append(f"Expected: {_shown(example.expected)}")
         if example.printed:
             lines.append(f"Printed: {example.printed.rstrip()}")
-    lines += [verdict.message, *(f"Budget: {text}" for text in verdict.overspent), verdict.hint]
+    if not (example and example.is_right):  # then the budget's own lines say it
+        lines.append(verdict.message)
+    lines += [*(f"Budget: {text}" for text in verdict.overspent), verdict.hint]
     if pointer := verdict.pointer:
         lines.append(f"Where to look: {pointer.message}")
         for place in pointer.places:
@@ -53,7 +54,7 @@ def as_html(verdict: Verdict) -> str:
     parts = [f"<b>{escape(headline(verdict))}</b>"]
     if example := verdict.example:
         criteria = (f"{'✓' if met else '✗'} {prose(name)}" for met, name in _criteria(verdict))
-        parts += [_block("<br>".join(criteria)), _block(EXAMPLE), _code(escape(example.code))]
+        parts += [_block("<br>".join(criteria)), _block(_heading(example)), _code(escape(example.code))]
         if not example.is_right:
             parts.append(_side_by_side(example))
         if example.setup:
@@ -61,7 +62,7 @@ def as_html(verdict: Verdict) -> str:
             parts.append(f"<details>{summary}{_code(escape(example.setup))}</details>")
         if example.printed:
             parts += [_block("Your code printed:"), _code(escape(example.printed))]
-    if verdict.message and not (example and example.error):
+    if verdict.message and not (example and (example.error or example.is_right)):
         parts.append(_block(prose(verdict.message)))
     parts += [_titled("Budget", text) for text in verdict.overspent]
     if verdict.hint:
@@ -96,6 +97,12 @@ def _total(assignment: str, verdicts: list[Verdict]) -> str:
     extra = sum(verdict.points for verdict in verdicts if verdict.extra_credit)
     besides = f", and {extra:g} of extra credit" if extra else ""
     return f"{assignment}: {points:g} of {out_of:g} points{besides}"
+
+
+def _heading(example: Example) -> str:
+    if example.is_right:
+        return "A case on which your answer is right, but outside the budget:"
+    return "A case that fails:"
 
 
 def _criteria(verdict: Verdict) -> Iterator[tuple[bool, str]]:

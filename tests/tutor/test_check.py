@@ -142,7 +142,7 @@ def test_a_check_starts_no_thread_and_leaves_the_tracer_as_it_was(monkeypatch):
     )
     [verdict] = check(program).verdicts
     assert (verdict.mistake, sys.gettrace()) == ("endless", before)
-    assert "not tried in full" in verdict.tallies
+    assert "not tried" in verdict.tallies
 
 
 @pytest.mark.parametrize("line", ["breakpoint()", "import pdb; pdb.set_trace()"])

@@ -257,7 +257,7 @@ def test_a_right_answer_that_does_not_scale_loses_its_budgets_points(
 ):
     verdict = verdicts(["import mrlib as mr", answer])[exercise]
     assert (verdict.points, verdict.mistake) == (points, mistake)
-    assert verdict.example.is_right
+    assert verdict.message.endswith(f"outside the budget. {verdict.overspent[0]}")
     assert measured in " ".join(verdict.overspent)
 
 
