@@ -36,9 +36,13 @@ folder = working_folder(assignment, task, {program!r})
 folder.__enter__()
 namespace = assignment.namespace()
 if not task.scripts:
-    import linecache  # as a notebook leaves it, so that the faulty line is searched for
-    linecache.cache["<cell>"] = 0, None, {program!r}.splitlines(True), "<cell>"
-    exec(compile({program!r}, "<cell>", "exec"), namespace)
+    import ast, linecache  # the search for the faulty line needs source, as a notebook leaves it
+    cells = [cell for cell in assignment.solved_cells if "def " in cell and cell[0] != "%"]
+    nodes = [node for cell in cells for node in ast.parse(cell).body]
+    defined = [ast.unparse(node) for node in nodes if isinstance(node, ast.FunctionDef)]
+    source = "\\n".join([*defined, {program!r}])
+    linecache.cache["<source>"] = 0, None, source.splitlines(True), "<source>"
+    exec(compile(source, "<source>", "exec"), namespace)
 import mrlib as mr
 namespace["mr"] = mr
 for module in [name for name in sys.modules if name.startswith("mrlib.tutor")]:

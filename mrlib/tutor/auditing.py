@@ -54,7 +54,7 @@ def audit(mapper: Function, reducer: Function | None, records: Any, **keywords: 
         return Audit(findings(job, list(islice(as_records(records), SAMPLE))))
 
 
-def findings(job: Job, records: list[Record]) -> list[Finding]:
+def findings(job: Job, records: list[Record], any_order: bool = False) -> list[Finding]:
     variables = state_of([job.mapper, job.reducer, job.combiner])
     before = Snapshot(variables)
     try:
@@ -70,7 +70,10 @@ def findings(job: Job, records: list[Record]) -> list[Finding]:
             return found
         if job.reducer is None:
             return []
-        return [*_value_order(job, records), *_number_of_tasks(job, records, usual)]
+        return [
+            *_value_order(job, records, any_order),
+            *_number_of_tasks(job, records, usual, any_order),
+        ]
     finally:
         before.restore()
 
@@ -207,13 +210,13 @@ def _chance(job: Job, records: list[Record], usual: Any) -> Iterator[Finding]:
         )
 
 
-def _value_order(job: Job, records: list[Record]) -> Iterator[Finding]:
+def _value_order(job: Job, records: list[Record], any_order: bool) -> Iterator[Finding]:
     """Whole runs, since a reducer's output for one key may rest on the keys before it."""
     usual, other = _outputs_by_key(job, records, 1), _outputs_by_key(job, records, -1)
     for key, forward in usual.items():
         if key not in other:
             seen = "With each key's values in reverse, the reducer fails."
-        elif not same(forward, other[key]):
+        elif not same(forward, other[key], any_order=any_order):
             gives = f"the reducer gives {brief(other[key])}, not {brief(forward)}"
             seen = f"With the values of {brief(key)} in reverse, {gives}."
         else:
@@ -241,13 +244,15 @@ def _outputs_by_key(job: Job, records: list[Record], direction: int) -> dict[Any
     return outputs
 
 
-def _number_of_tasks(job: Job, records: list[Record], usual: Any) -> Iterator[Finding]:
+def _number_of_tasks(
+    job: Job, records: list[Record], usual: Any, any_order: bool
+) -> Iterator[Finding]:
     """What a class keeps lasts for one task, and a cluster chooses how many there are."""
     for role, tasks in [("mapper", "splits"), ("reducer", "partitions")]:
         if not isinstance(getattr(job, role), PerTask) or getattr(job, tasks):
             continue
         one: dict[str, Any] = {tasks: 1}
-        if not same(usual, _answer(job._replace(**one), records)):
+        if not same(usual, _answer(job._replace(**one), records), any_order=any_order):
             yield Finding(
                 "number-of-tasks",
                 f"With `{tasks}=1` the job gives another answer. Each task has an instance of the "
@@ -261,6 +266,7 @@ class Auditor:
 
     def __init__(self) -> None:
         self.findings: list[Finding] = []
+        self.any_order = False  # whether the call's criterion takes the outputs in any order
 
     def __getattr__(self, name: str) -> Any:
         return getattr(mrlib, name)
@@ -284,4 +290,4 @@ class Auditor:
 
     def _audit(self, job: Job, records: list[Record]) -> None:
         with suppress(JobError):
-            self.findings += findings(job, records)
+            self.findings += findings(job, records, self.any_order)

@@ -154,6 +154,7 @@ def _audit(task: Task, scope: Namespace, namespace: Namespace, guard: Guard) -> 
     for source, case in largest.items():
         if "mr." in source and not task.scripts:
             case = case._replace(measured=False)
+            auditor.any_order = all(rule.any_order for rule in task.rules if rule.call == source)
             _outcome(guard, partial(run_case, task, case, scope | {"mr": auditor}, namespace))
     return list({finding.mistake: finding for finding in auditor.findings}.values())
 

@@ -54,7 +54,11 @@ def as_html(verdict: Verdict) -> str:
     parts = [f"<b>{escape(headline(verdict))}</b>"]
     if example := verdict.example:
         criteria = (f"{'✓' if met else '✗'} {prose(name)}" for met, name in _criteria(verdict))
-        parts += [_block("<br>".join(criteria)), _block(_heading(example)), _code(escape(example.code))]
+        parts += [
+            _block("<br>".join(criteria)),
+            _block(_heading(example)),
+            _code(escape(example.code)),
+        ]
         if not example.is_right:
             parts.append(_side_by_side(example))
         if example.setup:

@@ -14,6 +14,8 @@ from grader.authoring.tabulating import grading_tables, results_of
 from mrlib.tutor.comparing import same
 from mrlib.tutor.freezing import freeze, thaw
 from mrlib.tutor.judging import judge
+from mrlib.tutor.running import run_exercise
+from mrlib.tutor.table import Case, Rule, Task
 
 SONNET = find_assignment("04_sonnet_search")
 MAPPER = "def search_mapper(line_number, line, substring):\n"
@@ -230,3 +232,13 @@ def test_a_damaged_table_is_named(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(mr.JobError, match=r"mine\.checks\.json is damaged"):
         mr.check("search")
+
+
+@pytest.mark.parametrize("any_order", [True, False])
+def test_outputs_in_the_order_of_the_values_get_no_remark_where_any_order_will_do(any_order):
+    rule = Rule("", 1, "mr.outputs_from(each, 'a', [1, 2])", any_order, 0)
+    task = Task("each", ["each"], [], "", [rule], [Case(0, {}, True)])
+    results = run_exercise(task, {"each": lambda key, values: [(key, v) for v in values]})
+    assert [found.mistake for found in results.findings] == (
+        [] if any_order else ["order-of-values"]
+    )
