@@ -102,3 +102,21 @@ def test_iterated_vectorized_jobs_never_see_each_others_values(runs):
         by_row = mr.map_reduce(lambda *row: row, lambda *group: group, table)
         by_column = mr.map_reduce(lambda *row: row, reducer, table, vectorized=True)
         assert repr(by_column) == repr(by_row)
+
+
+@pytest.mark.parametrize(
+    ("alpha", "finding"),
+    [
+        (0.95, "With alpha at 0.95, a page with 2 links to it is number 4"),
+        (0.85, "With alpha at 0.85, a page with 2 links to it is number 5"),
+    ],
+)
+def test_the_top_tens_title_follows_the_readers_alpha(alpha, finding):
+    [chart] = [cell for cell in ASSIGNMENT.solved_cells if "With alpha at" in cell]
+    lesson = ASSIGNMENT.namespace("pagerank, plt")
+    lesson["alpha"] = alpha
+    lesson["top"] = lesson["pagerank"](FOLDOC)[0].nlargest(10)
+    lesson["links_in"] = FOLDOC["target"].value_counts()
+    exec(chart, lesson)
+    assert lesson["axes"].get_title() == finding
+    assert lesson["top"].index[int(finding[-1]) - 1] == "Yellow Book, Jargon"

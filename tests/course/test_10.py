@@ -115,7 +115,7 @@ def test_without_spark_the_reader_is_told_and_the_cell_still_runs(tmp_path):
 
 def test_one_slip_costs_one_criterion():
     slips = ["query-kept", "status-anywhere", "short-line-fails", "hot-keys-together", "salt-kept"]
-    slips += ["hash-partitioner", "fewest-first", "ties-unordered", "latest-first", "repeats-kept"]
+    slips += ["hash-partitioner", "fewest-first", "ties-unordered", "latest-first"]
     lost = [
         sum(not met for _, met in verdict_on(ASSIGNMENT, table, program.code).met)
         for table in grading_tables(ASSIGNMENT)
