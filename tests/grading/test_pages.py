@@ -49,7 +49,7 @@ def test_feedback_says_which_state_counted_and_the_report_what_once_passed(
 
 
 def test_the_faulty_line_and_the_earlier_exercise_are_named(grade, assignment, write, table, page):
-    compare = Program("def search_compare(a, b):\n    return len(a) < len(b)")
+    compare = Program("def search_compare(a, b):\n    return len(a) != len(b)")
     grep = Program(
         "import re\n"
         "def found(line):\n    return search_compare(line, line)\n"
@@ -60,7 +60,7 @@ def test_the_faulty_line_and_the_earlier_exercise_are_named(grade, assignment, w
     grade("in")
     header, *rows = table("scores.csv")
     lines = {row[1]: row[header.index("line")].strip() for row in rows}
-    assert (lines["search"], lines["search_order"]) == ("", "return len(a) < len(b)")
+    assert (lines["search"], lines["search_order"]) == ("", "return len(a) != len(b)")
     feedback = page("feedback/ann.html")
     assert "Where to look" in feedback
     assert feedback.count("This uses your answer to search_order , which lost points too") == 1
