@@ -95,7 +95,7 @@ class Problem:
             text = "A map gives many values, but the fold then boils them down to one number."
             return Reply(False, _streak.length, text)
         if not isinstance(value, Real):
-            text = "Give your prediction as a number, as in `problem.answer(12)`."
+            text = "Give your prediction as a number between the brackets, as in `.answer(12)`."
             return Reply(False, _streak.length, text)
         is_left_over = self is _streak.newest and value == _streak.last_answer
         _streak.last_answer, _streak.newest = value, None
