@@ -71,8 +71,8 @@ def _translate(source: str) -> tuple[str, int]:
         source = "#\n" * timed[0].count("\n") + textwrap.dedent(source[timed.end() :])
     effort = len(source)
     if not source.lstrip().startswith("%%"):
-        effort *= 1 + len(PERHAPS_MAGIC.findall(source))
-        if effort > EFFORT / 3 or max(map(len, source.split("\n"))) > LONGEST_LINE:
+        effort *= 3 * (1 + len(PERHAPS_MAGIC.findall(source)))  # it reads slower than Python does
+        if effort > EFFORT / 2 or max(map(len, source.split("\n"))) > LONGEST_LINE:
             return source, len(source)
     try:
         with warnings.catch_warnings(action="ignore"):

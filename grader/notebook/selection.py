@@ -54,7 +54,7 @@ class Notebook:
 
     def cells_to_run(self, wanted: Collection[str]) -> list[int]:
         """Every cell but the handout's own, unedited, that bind no name which anything run uses."""
-        return sorted(_closure(list(map(_together, self._effects)), self.own, wanted))
+        return sorted(_closure(list(map(_of_cell, self.cells, self._effects)), self.own, wanted))
 
     def steps(self, wanted: Collection[str]) -> list[Step]:
         """Those cells' statements."""
@@ -66,7 +66,8 @@ class Notebook:
             )
         ]
         effects = [effect for _, _, effect in places]
-        used, needed = _together(effects).uses | {ANYTHING, *wanted}, _closure(effects, [], wanted)
+        used = {ANYTHING, *wanted}.union(*[effect.uses for effect in effects])
+        needed = _closure(effects, [], wanted)
         return [
             Step(
                 number,
@@ -94,13 +95,16 @@ class Notebook:
         return Effect(statement.names.uses, frozenset(binds))
 
 
-def _together(effects: list[Effect]) -> Effect:
+def _of_cell(cell: Cell, effects: list[Effect]) -> Effect:
+    """A cell that sets `axes` and then draws on it needs no other cell that sets `axes`."""
     if len(effects) == 1:
         return effects[0]
-    nothing: frozenset[str] = frozenset()
-    return Effect(
-        nothing.union(*[e.uses for e in effects]), nothing.union(*[e.binds for e in effects])
-    )
+    uses: set[str] = set()
+    assigned: set[str] = set()
+    for statement, effect in zip(cell.statements, effects, strict=True):
+        uses |= effect.uses - assigned if assigned and statement.reads_at_once() else effect.uses
+        assigned |= statement.assigns
+    return Effect(frozenset(uses), frozenset().union(*[effect.binds for effect in effects]))
 
 
 def _closure(effects: list[Effect], start: Iterable[int], wanted: Collection[str]) -> set[int]:

@@ -43,7 +43,9 @@ class Shell(InteractiveShell):
         `python` is the cell's translation, if the shell need not make one.
         """
         self.execution_count, self._announce = count, announce
-        python = python or self.transform_cell(source)
+        with suppress(Exception):  # then Python will say what is wrong
+            python = python or self.transform_cell(source)
+        python = python or source
         running = self.run_cell_async(source, store_history=True, transformed_cell=python)
         may_wait = "await" in python or "async" in python
         if may_wait and self.should_run_async(source, transformed_cell=python):

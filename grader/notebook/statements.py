@@ -23,6 +23,12 @@ class Statement(NamedTuple):
     defines: bool  # a function or a class
     imports: tuple[str, ...]  # modules, if it is an import
     mentions: frozenset[str]  # globals, attributes and modules
+    assigns: frozenset[str]  # the names that it is sure to bind, if it is a plain assignment
+
+    def reads_at_once(self) -> bool:
+        """False if it makes a function or a generator, which may read its names later."""
+        inner = (each.co_name for each in self.code.co_consts if type(each) is CodeType)
+        return all(name in ("<listcomp>", "<setcomp>", "<dictcomp>") for name in inner)
 
     def is_slow_import(self) -> bool:
         return any(module.partition(".")[0] in SLOW_TO_IMPORT for module in self.imports)
@@ -67,7 +73,15 @@ def _statement(node: ast.stmt, number: int, flags: int) -> Statement:
     mentions = frozenset(outer_names(code))
     names = names_in(node, code, mentions)
     mentions |= names.uses
-    return Statement(code, number, node.lineno, names, defines, _imports(node), mentions)
+    return Statement(
+        code, number, node.lineno, names, defines, _imports(node), mentions, _assigns(node)
+    )
+
+
+def _assigns(node: ast.stmt) -> frozenset[str]:
+    targets = node.targets if isinstance(node, ast.Assign) else []
+    parts = (part for target in targets for part in getattr(target, "elts", [target]))
+    return frozenset(part.id for part in parts if isinstance(part, ast.Name))
 
 
 def _imports(node: ast.stmt) -> tuple[str, ...]:

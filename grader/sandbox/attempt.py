@@ -100,7 +100,7 @@ class Attempt:
         for cell, steps in groupby(enumerate(self._steps, 1), lambda pair: pair[1].cell):
             source, compiled = sources[cell], self._plan.cells[cell]
             # What one line such as `ls` means depends on the names that are set, so the shell says.
-            is_for_shell = source.isprintable() and not compiled.broken
+            is_for_shell = len(source) < 500 and source.isprintable() and not compiled.broken
             numbers = {step.statement.number: number for number, step in steps}
             inputs.append(
                 Input(counts[cell], source, "" if is_for_shell else compiled.text, numbers)

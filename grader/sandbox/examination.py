@@ -38,6 +38,7 @@ class Examination:
         self._best: dict[int, Attempt] = {}  # that gave it
         self._from_scorecard: set[int] = set()
         self._attempts: list[Attempt] = []
+        self._telling: list[Attempt] = []  # those whose obstacles the notebook itself would meet
         self._fatal: dict[Place, str] = {}
 
     def run(self, runner: Runner) -> Examined:
@@ -49,6 +50,7 @@ class Examination:
         if self._lost() and (end.guessed or len(fuller) > len(steps)):
             steps = fuller
             end = self._attempt(steps, self._lost())
+        self._telling.append(end)
         if self._plan.scorecard:
             self._try_at_scorecard(steps, self._plan.scorecard, end)
         for number, verdict in self._verdicts.items():
@@ -66,7 +68,7 @@ class Examination:
     def _try_at_scorecard(self, steps: list[Step], scorecard: Place, end: Attempt) -> None:
         above = [step for step in steps if step.place <= scorecard]
         if self._lost() and len(above) < len(steps):
-            self._attempt(above, self._lost(), at_scorecard=True)
+            self._telling.append(self._attempt(above, self._lost(), at_scorecard=True))
         # Jupyter gives up on a cell at its first error, so an old draft below that did no harm.
         ends = {cell: -1 for cell in self._plan.own if self._plan.cells[cell].broken}
         for cell, number in sorted([*end.failures, *end.dropped, *self._fatal]):
@@ -123,9 +125,7 @@ class Examination:
         )
 
     def _obstacles(self, number: int) -> list[Obstacle]:
-        results = [
-            attempt.results[number] for attempt in self._attempts if number in attempt.results
-        ]
+        results = [each.results[number] for each in self._telling if number in each.results]
         return [obstacle for result in results for obstacle in result.obstacles]
 
     def _explained(self, verdict: Verdict, table: Table) -> Verdict:

@@ -88,7 +88,7 @@ class Student:
         sys.argv = ["submission.py"]
         self._shell.user_ns["__file__"] = os.sep.join([folders[0], sys.argv[0]])  # noqa: PTH118
         self._shell.on_error = self._tell_of
-        surroundings.pretend_colab()
+        surroundings.pretend_colab("\n".join(cell.source for cell in self._request.cells))
         gc.set_threshold(20_000)
         _seed()
 

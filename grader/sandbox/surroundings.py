@@ -4,6 +4,7 @@ import builtins
 import multiprocessing.context
 import multiprocessing.pool
 import os
+import re
 import sys
 import threading
 from pathlib import Path
@@ -14,6 +15,7 @@ import mrlib
 from grader.notebook.shell import Shell
 
 CORES = 2  # as the code is told, so that a pool's default size is within the limits anywhere
+ASKS_IF_ON_COLAB = re.compile(r"try:\s*(import|from) google\.colab|['\"]google\.colab['\"]")
 
 
 class Anything(ModuleType):
@@ -54,7 +56,10 @@ def prepare(profile: Path) -> Shell:
     return shell
 
 
-def pretend_colab() -> None:
+def pretend_colab(code: str) -> None:
+    """Unless the code asks where it is, and so has another way that fits here."""
+    if "colab" not in code or ASKS_IF_ON_COLAB.search(code):
+        return
     for name in (
         "",
         ".auth",

@@ -8,7 +8,7 @@ from functools import cache
 from typing import NamedTuple
 
 from grader.assignment import COURSE, Assignment
-from grader.blanking import MARKER, file_written
+from grader.blanking import file_written
 from grader.errors import GraderError
 from grader.submissions.code import NUMBERED, Contents, Source, defined_in, without_number
 from grader.submissions.downloads import Submission
@@ -17,6 +17,7 @@ from grader.submissions.modules import with_helpers
 
 # What is left aside when copies are compared: comments, and magics as typed or as exported.
 NOT_CODE = ("#", "%", "!", "get_ipython()")
+MARKER = re.compile(r"# *BEGIN SOLUTION", re.IGNORECASE)
 
 
 class Work(NamedTuple):
@@ -80,7 +81,7 @@ def _as_work(
         [f"{doubt} {name} was graded." for doubt in doubts],
         [part.notebook for part in parts if part.notebook],
         list(dict.fromkeys(helper for part in parts for helper in part.helpers)),
-        any("solution" in cell.lower() and MARKER.search(cell[:10_000]) for cell in cells),
+        any(map(MARKER.search, cells)),
         any(part.fingerprint not in ("", assignment.fingerprint) for part in parts),
         [text for part in parts for text in part.prose if text not in given],
         contents.files_for(parts[0]),

@@ -135,6 +135,14 @@ RIGHT_STYLES = {
             USING,
         ]
     ),
+    "perhaps on Colab": Style(
+        [
+            "try:\n    import google.colab\n    home = '/content/'\nexcept:\n    home = ''",
+            "size = eval(open(home + 'name.txt').read())",
+            USING,
+        ],
+        {"name.txt": "len"},
+    ),
     "await": Style(["import asyncio\nsize = await asyncio.sleep(0, len)", USING]),
     "dataclass": Style(
         [
@@ -150,13 +158,16 @@ RIGHT_STYLES = {
     ),
     "user_ns": Style(["get_ipython().user_ns['size'] = len", USING]),
     "failed cell": Style(["size = len", "size('a', 'b')", "this is not Python", USING]),
-    "draft after an error": Style([RIGHT, f"assert False\n{WRONG}"]),
-    "draft with a syntax error": Style([RIGHT, f"{WRONG}\nprint('unfinished"]),
     "second try": Style([WRONG, RIGHT]),
     "shadowed below": Style([RIGHT], after=["len = 0"]),
     "draft below": Style([RIGHT], after=["assert False", WRONG]),
     "deleted below": Style([RIGHT], after=["%reset -f"]),
     "mended below": Style([WRONG], after=[RIGHT]),
+}
+# Jupyter never ran these drafts. `mr.check` objects to that; the grader gives the points.
+KINDLY_STYLES = {
+    "draft after an error": Style([RIGHT, f"assert False\n{WRONG}"]),
+    "draft with a syntax error": Style([RIGHT, f"{WRONG}\nprint('unfinished"]),
 }
 WRONG_STYLES = {
     "strict": Style([WRONG]),
@@ -243,12 +254,12 @@ def write_files(folder, files):
 
 @cache
 def released():
-    """Each lesson of version 0.1.0: its solved code cells, fingerprint and points."""
+    """The solved code cells of each lesson of version 0.1.0."""
     return json.loads(Path(__file__).with_name("solved_0.1.0.json").read_bytes())
 
 
 def solved_from_the_release(name):
     return [
         "\n".join(line for line in cell.split("\n") if not line.endswith(" SOLUTION"))
-        for cell in released()[name]["cells"]
+        for cell in released()[name]
     ]

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from grader.cli import app
 
 HELD = {name: style for name, (style, _) in styles.HELD_STYLES.items()}
-KINDS = styles.RIGHT_STYLES | styles.WRONG_STYLES | HELD
+KINDS = styles.RIGHT_STYLES | styles.KINDLY_STYLES | styles.WRONG_STYLES | HELD
 
 
 def zipped(files):

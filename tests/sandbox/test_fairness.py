@@ -48,6 +48,14 @@ def test_the_better_of_the_end_and_the_scorecard_counts(hand_in, style, points, 
     assert (examined.verdicts[1].points, examined.from_scorecard) == (points, from_scorecard)
 
 
+def test_a_shadowed_builtin_below_the_scorecard_costs_nothing(examiner):
+    cells = [*styles.solved_from_the_release("01_best_salesperson"), "sum = 0"]
+    with Examiner(find_assignment("01_best_salesperson"), workers=1) as grader:
+        examined = grader.examine_one(Work("", cells, []))
+    assert sum(verdict.points for verdict in examined.verdicts) == 16
+    assert examined.from_scorecard == ["total_sales", "best_salesperson"]
+
+
 def test_hidden_cases_count_at_the_scorecard_too(hand_in):
     examined = hand_in(Style([f"{RIGHT} and len(b) < 6"], after=["del search_compare"]))
     assert examined.verdicts[1].points < 2
@@ -155,7 +163,7 @@ def test_a_notebook_from_the_release_keeps_its_grade_and_runs_no_example(examine
     with Examiner(find_assignment(name), workers=1, self_test=False) as grader:
         examined = grader.examine_one(Work("", cells, []))
     assert {verdict.status for verdict in examined.verdicts} == {"passed"}
-    assert len(examined.code) == sum("SOLUTION" in c for c in styles.released()[name]["cells"])
+    assert len(examined.code) == sum("SOLUTION" in c for c in styles.released()[name])
     assert examined.notes == []
 
 

@@ -155,7 +155,7 @@ def test_a_whole_notebook_from_the_release(compare, assignment):
 @pytest.mark.parametrize("name", styles.released())
 def test_each_lesson_from_the_release_and_a_generated_student(compare, name):
     lesson, cells = find_assignment(name), styles.solved_from_the_release(name)
-    handout = [blank(cell, lesson.owners) for cell in styles.released()[name]["cells"]]
+    handout = [blank(cell, lesson.owners) for cell in styles.released()[name]]
     assert compare(lesson, cells, skipped=not_needed(cells, handout, lesson)) == []
     for _, answers in samples.sample_class(lesson, 1, seed=5):
         cells = samples.code_cells(lesson, answers)

@@ -134,6 +134,19 @@ def test_a_given_cell_runs_if_it_changes_what_an_answer_uses(cell, runs):
     assert (4 in cells_to_run([*handout, answer], handout, ["answer"])) == runs
 
 
+@pytest.mark.parametrize(
+    ("own", "runs"),
+    [
+        ("figure, axes = 1, 2\nprint(axes)", False),
+        ("print(axes)\naxes = 2", True),
+        ("axes = axes + 1\nprint(axes)", True),
+        ("axes = 2\ndef later(): return axes", True),
+    ],
+)
+def test_a_cell_needs_no_other_for_a_name_that_it_has_just_set(own, runs):
+    assert (0 in cells_to_run(["axes = 1", own], ["axes = 1"], [])) == runs
+
+
 def test_a_cell_that_skips_ipythons_translator_means_the_same():
     for source in {cell for lesson in assignments() for cell in lesson.solved_cells}:
         if not source.startswith("%%"):
