@@ -79,11 +79,7 @@ def firefox(folder):
 
             call("session.new", capabilities={})
             tab = call("browsingContext.getTree")["contexts"][0]["context"]
-            yield (
-                load,
-                evaluate,
-                lambda: call("browsingContext.captureScreenshot", context=tab)["data"],
-            )
+            yield load, evaluate
 
 
 @contextmanager
@@ -124,12 +120,12 @@ def webkit(folder):
                 assert process.poll() is None
                 time.sleep(0.2)
         session = "/session/" + call("/session", capabilities={})["sessionId"]
-        yield load, evaluate, lambda: call(f"{session}/screenshot")
+        yield load, evaluate
 
 
 @pytest.mark.parametrize("driver", [firefox, webkit])
 def test_the_player_is_legible_and_follows_a_click(driver, runs, tmp_path):
-    with driver(tmp_path) as (load, evaluate, _):
+    with driver(tmp_path) as (load, evaluate):
         for name, size, target in ("chain", (1280, 720), 15), ("sonnet combined", (390, 750), 24):
             file = tmp_path / f"{name}.html"
             runs(name).save(file)

@@ -189,7 +189,7 @@ def _reduce(summary: Summary) -> str:
 
 def result(summary: Summary) -> str:
     text = literal(summary.trace.output, 64)
-    return f"The job's result is {text}." if len(text) <= 72 else ""
+    return f"The job's result is {text}." if summary.outputs and len(text) <= 72 else ""
 
 
 def traffic(summary: Summary) -> str:

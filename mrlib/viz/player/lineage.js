@@ -85,7 +85,8 @@ function example(scene, step) {
   const { job } = scene, room = scene.narrow ? 20 : 40, name = (node) => ends(node.key.full, room);
   const groups = ofKind(scene.nodes, "group").filter((group) => !group.closing && group.size);
   const [busiest] = groups.toSorted((a, b) => b.size - a.size);
-  const [pair] = ofKind(scene.nodes, "pair"), [output] = ofKind(busiest?.to ?? [], "output");
+  const [pair] = ofKind(scene.nodes, "pair"), [output] = scene.drawn(busiest?.to ?? []);
+  if (step === "reduce" && scene.whole && job.result) return job.result;
   if (step === "map" && pair) return `One is ${ends(fullText(pair), 40)}.`;
   if (!busiest) return "";
   const subject = `the ${job.secondary ? "group" : "key"} ${name(busiest)}`;
@@ -100,5 +101,5 @@ function example(scene, step) {
   }
   if (step === "group") return `There ${busiest.size === 1 ? "is" : "are"} ${counted(busiest.size, "value")} for ${subject}.`;
   if (step !== "reduce" || !output) return "";
-  return scene.whole && job.result ? job.result : `For ${subject}, it emits ${ends(output.text, room)}${busiest.emitted > 1 ? " and more" : ""}.`;
+  return `For ${subject}, it emits ${ends(output.text, room)}${busiest.emitted > 1 ? " and more" : ""}.`;
 }
