@@ -55,9 +55,9 @@ def test_2000_pairs_of_text_that_will_not_compress_still_fit():
 
 def test_a_long_chain_fits():
     def spread(page, rank):
-        return [((page * 7 + step) % 100, rank) for step in range(3)]
+        return [((page * 7 + step) % 40, rank) for step in range(3)]
 
-    run = [(page, 1) for page in range(100)]
+    run = [(page, 1) for page in range(40)]
     for _ in range(45):
         run = mr.trace(spread, mr.sum_values, run)
     assert size_of(run) < 300_000

@@ -26,6 +26,7 @@ class Lineage:
         self.starts = list(accumulate(sizes, initial=0))
         self._senders: dict[int, dict[Any, list[int]]] = {}
         self._by_call: dict[Call, set[int]] = {}
+        self._by_calls: dict[frozenset[Call], list[Sources]] = {}
 
     def of_record(self, task: int, at: int) -> list[Sources]:
         """One for each job up to this one. A task's `close` comes from all of its records."""
@@ -35,11 +36,16 @@ class Lineage:
         return self._back(self._records(self.senders(task)[key]), set())
 
     def of_calls(self, calls: Iterable[Call]) -> list[Sources]:
-        found = set(calls)
-        for number, at in list(found):
-            if at == len(self.trace.reduce_tasks[number].keys):
-                found.update((number, place) for place in range(at))
-        return self._back(self._records(chain.from_iterable(map(self._received, found))), found)
+        """Remembered, since the ways back through a long chain soon run together."""
+        asked = frozenset(calls)
+        if asked not in self._by_calls:
+            found = set(asked)
+            for number, at in asked:
+                if at == len(self.trace.reduce_tasks[number].keys):
+                    found.update((number, place) for place in range(at))
+            records = self._records(chain.from_iterable(map(self._received, found)))
+            self._by_calls[asked] = self._back(records, found)
+        return self._by_calls[asked]
 
     def of_outputs(self, numbers: Iterable[int]) -> list[Sources]:
         makers = set(map(self._makers.__getitem__, numbers))
