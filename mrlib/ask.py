@@ -52,7 +52,9 @@ def partition(job: Job, key: Any, partitions: int) -> int:
                 "partition-out-of-range",
                 f"It answered {brief(partition)}, but the partitions are numbered 0 to "
                 f"{partitions - 1}.",
-                "Return a whole number in that range; `% partitions` keeps it there.",
+                "A partitioner gives one answer, so write `return` in place of `yield`."
+                if hasattr(partition, "__next__")
+                else "Return a whole number in that range; `% partitions` keeps it there.",
             )
     except Exception as error:
         given = "a key and the number of partitions"

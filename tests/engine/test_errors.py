@@ -78,6 +78,7 @@ MISTAKES = [
     ("combiner-changed-key", "'x'", {"combiner": lambda word, counts: ("x", 1), "splits": 1}),
     ("partition-out-of-range", "0 to 1", {"partitioner": lambda key, count: count}),
     ("partition-out-of-range", "-1", {"partitioner": lambda key, count: -1}),
+    ("partition-out-of-range", "place of `yield`", {"partitioner": lambda key, count: (yield 0)}),
     ("partition-out-of-range", "0.0", {"partitioner": lambda key, count: 0.0}),
 ]
 

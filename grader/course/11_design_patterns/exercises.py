@@ -205,7 +205,7 @@ def book(*chapters: tuple[int, str]) -> Inputs:
 def shuffled_book(random: Random) -> Inputs:
     *common, rare = vocabulary(random, 4)
     chapters = [(n, random.choices(common, k=3)) for n in random.sample(range(1, 135), 6)]
-    chapters[2][1].append(rare)
+    chapters[2][1].append(rare.title())
     return {"chapters": chapters}
 
 
@@ -225,7 +225,7 @@ secondary_sort = Exercise(
             2,
             GAPS,
             [
-                book((4, "pip")),
+                book((4, "Pip")),
                 book((9, "sea"), (2, "sea"), (3, "sea")),
                 book((20, "oar"), (27, "oar sea sea"), (28, "oar")),
             ],

@@ -41,6 +41,12 @@ def two_sides(random: Random) -> Edges:
     return random.sample([(one, other) for one in people[:3] for other in people[3:]], 8)
 
 
+def numbered(edges: Edges) -> list:
+    """The same graph, with a 0 in it and numbers that sort another way as text."""
+    number = {name: 3 * n for n, name in enumerate(dict.fromkeys(chain(*edges)))}
+    return [(number[one], number[other]) for one, other in edges]
+
+
 def any_graph(random: Random) -> Edges:
     return random.sample(list(combinations(names(random, 7), 2)), random.randint(10, 15))
 
@@ -72,8 +78,8 @@ mutual_friends = Exercise(
             "leaves out those who are friends already",
             1,
             MUTUAL,
-            [as_lists(joined("AB AC BC CD")), as_lists(joined("AB AC BC BD CD"))],
-            lambda random: as_lists(any_graph(random)),
+            [as_lists(joined("AB AC BC CD")), as_lists(numbered(joined("AB AC BC BD CD AE")))],
+            lambda random: as_lists(numbered(any_graph(random))),
             any_order=True,
         ),
         Criterion(
@@ -97,7 +103,8 @@ def sharing(text: str, n: int) -> Inputs:
 
 def shared_by(numbers: Callable[[Random], list[int]]) -> Callable[[Random], Inputs]:
     def case(random: Random) -> Inputs:
-        twos = random.sample(list(combinations(sorted(names(random, 5)), 2)), 8)
+        people = random.choice([sorted(names(random, 5)), [0, 3, 8, 12, 20]])
+        twos = random.sample(list(combinations(people, 2)), 8)
         return {"shared": list(zip(twos, numbers(random), strict=True)), "n": random.randint(2, 3)}
 
     return case
@@ -117,10 +124,10 @@ suggestions = Exercise(
             any_order=True,
         ),
         Criterion(
-            "settles ties in alphabetical order",
+            "settles ties in ascending order",
             1,
             SUGGESTED,
-            [sharing("AD1 AB1 AC1", 2)],
+            [sharing("AD1 AB1 AC1", 2), {"shared": [((0, 12), 1), ((0, 3), 1)], "n": 1}],
             shared_by(lambda random: random.choices([1, 2], k=8)),
             any_order=True,
         ),
@@ -213,7 +220,7 @@ triangles = Exercise(
             TRIANGLES,
             [
                 {"edges": joined("AB")},
-                {"edges": joined("AB BC CA")},
+                {"edges": [("Bo", "Bea"), ("Bea", "Bix"), ("Bix", "Bo")]},
                 {"edges": joined("AB BC CD DA")},
                 {"edges": joined("BA AC CB BD DC DE")},
                 {"edges": joined("AB AC DA BC DB CD")},
