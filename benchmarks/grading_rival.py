@@ -17,23 +17,20 @@ from mrlib.tutor.table import Table
 NAME = "assignment"
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
 TEST = """\
-from functools import partial
+import json
 
 import mrlib as mr
-from mrlib.tutor.comparing import same
-from mrlib.tutor.freezing import freeze, thaw
-from mrlib.tutor.running import swapped
+from mrlib.tutor.agreeing import passes
+from mrlib.tutor.running import helpers, run_case
+from mrlib.tutor.table import Table
 
-{setup}
-for sources, expected in {cases!r}:
-    inputs = {{name: eval(source) for name, source in sources.items()}}
-    with swapped(globals(), {{name: inputs[name] for name in {sets!r} if name in inputs}}):
-        try:
-            answer = eval({rule.call!r}, globals() | inputs)
-            answer = freeze(list(answer) if hasattr(answer, "__next__") else answer)
-        except mr.JobError as error:  # `mr.todo` shows no traceback, which would count as a pass
-            raise AssertionError(error) from None
-    assert same(thaw(answer), thaw(expected), {rule.tolerance}, {rule.any_order})
+_table = Table.from_json(json.loads({table!r}))
+for _number, _case in enumerate(_table.task.cases):
+    try:
+        _outcome = run_case(_table.task, _case, helpers(_table.task), globals())
+    except mr.JobError as error:  # `mr.todo` shows no traceback, which would count as a pass
+        raise AssertionError(error) from None
+    assert passes(_table, _number, _outcome)
 """
 
 
@@ -87,9 +84,14 @@ def _tests(table: Table) -> list[nbformat.NotebookNode]:
     """A cell for each criterion, so that partial credit is the same."""
     task, cells = table.task, []
     for number, rule in enumerate(task.rules):
-        pairs = zip(task.cases, table.expected, strict=True)
-        cases = [(case.inputs, expected) for case, expected in pairs if case.rule == number]
-        source = TEST.format(setup=task.setup, cases=cases, sets=task.sets, rule=rule)
+        own = [n for n, case in enumerate(task.cases) if case.rule == number]
+        part = table._replace(
+            task=task._replace(cases=[task.cases[n] for n in own]),
+            expected=[table.expected[n] for n in own],
+            limits=[table.limits_on(n) for n in own],
+            known=[],
+        )
+        source = TEST.format(table=json.dumps(part))
         cells.append(_cell(source, f"{task.id}-{number}", grade=True, points=rule.points))
     return cells
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from grader.assignment import Assignment
 from grader.blanking import MARKER, file_written
 from grader.exercise import Program
+from grader.notebook.names import DEFINITIONS
 from grader.question import label_of
 from grader.submissions.code import defined_in
 
@@ -93,13 +94,14 @@ def _unmarked(source: str) -> str:
 
 @cache
 def _without_replaced(source: str, program: str) -> str:
-    """Take out the functions that `program` defines anew, unless it builds on them."""
-    statements = [node for node in ast.parse(program).body if not isinstance(node, ast.FunctionDef)]
+    """Take out the functions and classes that `program` defines anew, unless it builds on them."""
+    statements = [node for node in ast.parse(program).body if not isinstance(node, DEFINITIONS)]
+    statements += [base for node in ast.parse(program).body for base in getattr(node, "bases", [])]
     names = [node for top in statements for node in ast.walk(top) if isinstance(node, ast.Name)]
     replaced = defined_in([program]) - {name.id for name in names if isinstance(name.ctx, ast.Load)}
     lines = source.split("\n")
     for node in reversed(ast.parse(source).body):
-        if isinstance(node, ast.FunctionDef) and node.name in replaced and not node.decorator_list:
+        if isinstance(node, DEFINITIONS) and node.name in replaced and not node.decorator_list:
             del lines[node.lineno - 1 : node.end_lineno]
     return "\n".join(lines)
 

@@ -33,7 +33,7 @@ class Names(NamedTuple):
     uses: frozenset[str]
     binds: frozenset[str]
     changes: frozenset[str]  # by running it or, for a definition, by calling that
-    calls: frozenset[tuple[str, str]]  # a function or method, and a name that is handed to it
+    calls: frozenset[tuple[str, str]]  # a `function` or `.method`, and a name that is handed to it
     mutators: frozenset[str]  # functions and methods that it defines, which change an argument
     checks: frozenset[tuple[str, str]]  # `mr.check("grep")` is ("mr", "grep")
 
@@ -65,8 +65,9 @@ def names_in(statement: ast.stmt, code: CodeType, outer: frozenset[str]) -> Name
         texts = [n.value for n in nodes if type(n) is ast.Constant and type(n.value) is str]
         uses |= set(WORD.findall(" ".join(texts)))
     calls = [node for node in nodes if type(node) is ast.Call]
+    methods = {each for node in nodes if type(node) is ast.ClassDef for each in node.body}
     mutators = {
-        node.name
+        f".{node.name}" if node in methods else node.name
         for node in (nodes if changed else ())
         if type(node) is ast.FunctionDef and changed & {a.arg for a in node.args.args}
     }
@@ -154,7 +155,8 @@ def _changed_by(node: ast.AST) -> list[str]:
 
 def _handed(call: ast.Call) -> list[tuple[str, str]]:
     given = [call.func, *call.args, *(keyword.value for keyword in call.keywords)]
-    return [(_called(call), name) for node in given for name in _root(node)]
+    function = f".{_called(call)}" if type(call.func) is ast.Attribute else _called(call)
+    return [(function, name) for node in given for name in _root(node)]
 
 
 def _called(call: ast.Call) -> str:

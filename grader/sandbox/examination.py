@@ -53,10 +53,6 @@ class Examination:
         self._telling.append(end)
         if self._plan.scorecard:
             self._try_at_scorecard(steps, self._plan.scorecard, end)
-        for number, verdict in self._verdicts.items():
-            if wants_pointer(verdict):
-                pointer = self._best[number].pointer(runner, number)
-                self._verdicts[number] = verdict.with_pointer(pointer)
         return self._examined(end)
 
     def is_in_doubt(self) -> bool:
@@ -111,8 +107,13 @@ class Examination:
             passed = self._work.shows_a_pass(table.task.id)
             if hold := hold_for(table.task.id, self._obstacles(number), passed):
                 holds.append(hold)
-            elif passed and (not (example := self._verdicts[number].example) or example.public):
+                continue
+            verdict = self._verdicts[number]
+            if passed and (not verdict.example or verdict.example.public):
                 disputed.append(table.task.id)
+            if wants_pointer(verdict):
+                pointer = self._best[number].pointer(self._runner, number)
+                self._verdicts[number] = verdict.with_pointer(pointer)
         own = [n for n in sorted(self._plan.own) if self._plan.sources[n].strip()]
         return Examined(
             [self._explained(self._verdicts[n], table) for n, table in self._tables.items()],
@@ -151,7 +152,7 @@ class Examination:
         for step in self._plan.steps:
             failure = end.failures.get(step.place)
             if failure and failure.message and (step.cell in self._plan.own or step.needed):
-                errors.setdefault(step.cell, wording.failure(step.cell, failure.message))
+                errors.setdefault(step.cell, wording.failure(step.cell, failure))
         dropped = [(cell, note) for (cell, _), note in (self._fatal | end.dropped).items()]
         notes = end.cuts + [
             note for _, note in sorted([*self._plan.notes, *dropped, *errors.items()])

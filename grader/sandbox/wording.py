@@ -2,6 +2,7 @@
 
 from grader.notebook.selection import Step
 from grader.sandbox.limits import Limits
+from grader.sandbox.replies import Failure
 
 ADVICE = {
     "EOFError": "Nobody is there to type an answer to `input`.",
@@ -38,6 +39,9 @@ def dropped(step: Step, cell: str, reason: str, limits: Limits) -> str:
     return f"{note}\n    line {number}:  {line}"
 
 
-def failure(cell: int, message: str) -> str:
+def failure(cell: int, failure: Failure) -> str:
+    message, obstacle = failure
+    if obstacle and obstacle.kind == "spark":  # its own message asks for Java
+        message = "Spark does not run in the grader."
     advice = ADVICE.get(message.partition(":")[0], "")
     return f"Code cell {cell + 1} raised an error. {message.rstrip()}\n{advice}".rstrip()

@@ -125,10 +125,13 @@ def test_cells_may_be_reordered_repeated_or_deleted(examine, solved, lost):
         ("print(table, table.get('a'), table['a'])", False),
         ("word = index = 1", False),
         ("look(table)", False),
+        ("Box().map(table)", True),
+        ("map(len, table)", False),
     ],
 )
 def test_a_given_cell_runs_if_it_changes_what_an_answer_uses(cell, runs):
     helpers = ["def fill(t): t['a'] = 1", "def refill(): fill(table)", "def look(t): return t['a']"]
+    helpers[0] += "\nclass Box:\n    def map(self, t): t.clear()"
     handout = ["table = {}", *helpers, cell]
     answer = "def answer(word): return table[word].index(word)"
     assert (4 in cells_to_run([*handout, answer], handout, ["answer"])) == runs
