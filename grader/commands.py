@@ -75,7 +75,7 @@ def demo(out: Out, no_sandbox: NoSandbox = False) -> None:
     samples.write_class(folder, assignment, 30)
     samples.write_oddities(folder, assignment)
     typer.echo(f"Generated a class for {assignment.name} in {folder}. No student is real.")
-    _tell(grade_class(assignment, Inputs(folder), out, not no_sandbox), out)
+    _tell(grade_class(assignment, Inputs(folder, is_demo=True), out, not no_sandbox), out)
 
 
 def _tell(summary: "Summary", out: Path) -> None:

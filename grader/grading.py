@@ -101,7 +101,9 @@ class _Run:
         self.confirmed = {s.id for name in inputs.confirm for s in roster.some(name, "--confirm")}
         self.ties = Ties(memory.last.ties, self.confirmed)
         self.timekeeper = Timekeeper(self.settings, roster, files.one("times"), self.ties)
-        self.marks = Marks(files.given(MARKS), files.remembered(MARKS), roster, self.scheme)
+        self.marks = Marks(
+            roster, self.scheme, files.given(MARKS), files.remembered(MARKS), files.rewritten
+        )
         saved = [*files.remembered(MARKING), *files.given(MARKING)]
         self.marking = read_marking(saved, assignment, self.scheme.marked)
         self.assessor = Assessor(

@@ -18,6 +18,7 @@ TIME = (
 )
 TABLE, WORKSHEET, DOWNLOAD = "table", "worksheet", "download"  # where a time comes from
 NO_TIME = ("", "-")
+GIVE_TIME = "Add its time to --times."
 
 
 class Lateness(NamedTuple):
@@ -149,11 +150,13 @@ class Timekeeper:
         bands = self._settings.late
         if submission.flagged_late:
             words = "Canvas marks it late, but does not say how late."
-            return Lateness(None if bands else 0, words, is_doubtful=not bands)
+            if bands:
+                return Lateness(None, words, advice=GIVE_TIME)
+            return Lateness(0, words, is_doubtful=True)
         # Canvas's silence means on time, but not how early.
         is_on_time = submission.flagged_late is False
         if any(band.length <= 0 and band.percent for band in bands) or (bands and not is_on_time):
-            return Lateness(None, "Nothing says when it came.")
+            return Lateness(None, "Nothing says when it came.", advice=GIVE_TIME)
         return Lateness()
 
     def _at(self, time: datetime, deadline: datetime, own: datetime) -> Lateness:

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from hashlib import sha256
 from pathlib import Path
@@ -19,7 +20,7 @@ TOTAL, HELD = "total", "held"
 HELD_GROUP = re.compile(r"held(?: *: *(.+))?", re.IGNORECASE)
 COLUMNS = [STUDENT, "part exercise item", "add", "override", "reason comment comments"]
 POINTS_BY_OTHER_NAMES = ["points", "mark", "marks", "score", "bonus", "extra credit", "penalty"]
-MOST_FAULTS = 20
+MOST_FAULTS = MOST_LISTED = 20
 
 Target = Student | str  # or EVERYONE, HELD, or the name of a group of held work
 
@@ -32,6 +33,9 @@ class Mark(NamedTuple):
     where: str
     is_for_the_work: bool = False  # it judges one submission, and may not fit the next
     items: Sequence[tuple[str, float | None]] = ()  # of a rubric
+
+
+Scored = dict[tuple[Target, str], Mark]  # those with points, by whose they are and their part
 
 
 def held_group(cause: str) -> str:
@@ -61,27 +65,53 @@ def _same_work(one: Student, other: Student) -> bool:
 
 
 class Marks:
-    """The files given now must agree. Their marks replace those of `earlier` ones, latest first."""
+    """The files given now must agree. Their marks replace those of `earlier` ones, latest first.
+
+    `rewritten` are the given files as they were last time, which count no longer.
+    """
 
     def __init__(
-        self, given: Sequence[Path], earlier: Sequence[Path], roster: Roster, scheme: Scheme
+        self,
+        roster: Roster,
+        scheme: Scheme,
+        given: Sequence[Path],
+        earlier: Sequence[Path],
+        rewritten: Sequence[Path],
     ) -> None:
-        replaced = []
+        self.notices: list[str] = []
         self._marks = _read(given, roster, scheme)
-        first_hand = {target: _scored(marks) for target, marks in self._marks.items()}
+        self._given = _scored(self._marks)
+        for path in rewritten:
+            with suppress(GraderError):  # it was rewritten because it no longer fits
+                was = _scored(_read([path], roster, scheme))
+                gone = {key: mark for key, mark in was.items() if key not in self._given}
+                self._tell(gone, "Withdrawn, since {file} no longer has them: {marks}.", path)
         for path in earlier:
-            for target, marks in _read([path], roster, scheme).items():
-                newer = _scored(self._marks[target])
-                for mark in marks:
-                    if mark.part not in newer or mark.points is None:
-                        if all(mark[:4] != other[:4] for other in self._marks[target]):
-                            self._marks[target].append(mark)
-                    elif first_hand.get(target, {}).get(mark.part, mark.points) != mark.points:
-                        replaced.append(
-                            f"{_name(target)}'s {shown(mark.points)} for {mark.part} in {path.name}"
-                        )
-        self.notices = [f"Newer marks replace: {', '.join(replaced)}."] if replaced else []
+            self._take_over(_read([path], roster, scheme), path)
         self.held_groups = {key for key in self._marks if isinstance(key, str)} - {EVERYONE, HELD}
+
+    def _take_over(self, earlier: Mapping[Target, list[Mark]], path: Path) -> None:
+        was, newer = _scored(earlier), _scored(self._marks)
+        for target, marks in earlier.items():
+            for mark in marks:
+                is_open = mark.points is None or (target, mark.part) not in newer
+                if is_open and all(mark[:4] != other[:4] for other in self._marks[target]):
+                    self._marks[target].append(mark)
+        again = {key: mark for key, mark in was.items() if key in self._given}
+        replaced = {key: mark for key, mark in again.items() if _differ(mark, self._given[key])}
+        self._tell(replaced, "Newer marks replace: {marks} in {file}.", path)
+        if again:  # it may be the same file under a new name, with rows taken out
+            left = {key: mark for key, mark in was.items() if key not in newer}
+            self._tell(left, "These still count, unless you --forget {file}: {marks}.", path)
+
+    def _tell(self, marks: Scored, words: str, path: Path) -> None:
+        listed = [
+            f"{_name(who)}'s {shown(m.points)} for {part}" for (who, part), m in marks.items()
+        ]
+        if len(listed) > MOST_LISTED:
+            listed[MOST_LISTED:] = [f"and {len(listed) - MOST_LISTED} more"]
+        if listed:
+            self.notices.append(words.format(file=path.name, marks=", ".join(listed)))
 
     def of(self, student: Student, held: Collection[str]) -> list[Mark]:
         """`held` names their groups. An override of their own comes before a group's."""
@@ -103,11 +133,17 @@ class Marks:
     def accepts(self, group: str) -> bool:
         """Whether one mark accepts the points of all who are in that group of held work."""
         targets: list[Target] = [group, HELD, EVERYONE]
-        return any(HELD in _scored(self._marks.get(target, [])) for target in targets)
+        marks = (mark for target in targets for mark in self._marks.get(target, []))
+        return any(mark.part == HELD and mark.points is not None for mark in marks)
 
 
-def _scored(marks: list[Mark]) -> dict[str, float]:
-    return {mark.part: mark.points for mark in marks if mark.points is not None}
+def _scored(marks: Mapping[Target, list[Mark]]) -> Scored:
+    return {(who, m.part): m for who, own in marks.items() for m in own if m.points is not None}
+
+
+def _differ(old: Mark, new: Mark) -> bool:
+    """The same points, added for another reason, may have been meant as well as the old ones."""
+    return old[1:3] != new[1:3] or (not new.is_override and old.reason != new.reason)
 
 
 def _name(target: Target) -> str:

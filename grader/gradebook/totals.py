@@ -16,7 +16,7 @@ from mrlib.errors import without_addresses
 from mrlib.tutor.judging import NOT_ATTEMPTED, Verdict
 
 GRADED, BY_HAND, TOO_LATE = "graded", "graded by hand", "too late"
-NEEDS_MARKS, NO_SUBMISSION = "needs marks", "no submission"
+NEEDS_MARKS, NEEDS_TIME, NO_SUBMISSION = "needs marks", "needs time", "no submission"
 
 
 class Score(NamedTuple):
@@ -103,7 +103,7 @@ def _add_up(grade: Grade, scheme: Scheme, is_waiting: bool) -> None:
         grade.status = HELD
         grade.cause = " ".join(dict.fromkeys(hold.cause for hold in grade.holds))
     elif lateness.percent is None:
-        grade.status, grade.cause = "needs time", lateness.words
+        grade.status, grade.cause = NEEDS_TIME, lateness.words
     elif is_waiting:
         grade.status, grade.cause = NEEDS_MARKS, "A mark is waiting to be checked."
     elif unmarked := [part for part in required if part not in grade.points]:

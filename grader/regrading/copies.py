@@ -50,8 +50,8 @@ class Copies:
         return Submission(files=files, **work.details)
 
     def keep_only(self, record: Record) -> None:
-        wanted = {file.digest for work in record.work for file in work.files}
-        wanted |= {self.path_of(kept).parent.name for kept in record.inputs}
+        wanted = {file.digest for run in record.runs for work in run.work for file in work.files}
+        wanted |= {self.path_of(kept).parent.name for run in record.runs for kept in run.inputs}
         for path in self._folder.glob("*"):
             if path.name not in wanted and path.is_dir():
                 shutil.rmtree(path)

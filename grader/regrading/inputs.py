@@ -24,6 +24,7 @@ class Inputs(NamedTuple):
     student: str = ""  # whose `submissions` is, if it is one person's
     confirm: Sequence[str] = ()
     forget: Sequence[str] = ()
+    is_demo: bool = False  # it takes nothing over from an earlier run, and leaves nothing
 
     @property
     def paths(self) -> list[Path]:
@@ -48,6 +49,8 @@ class Recalled:
             and not any(_replaces(new, kept) for new in self._now)
         ]
         self.all = [*self._now, *self.earlier]
+        again = {kept.path for kept in self._now if kept.kind == MARKS}
+        self.rewritten = [copies.path_of(kept) for kept in last.inputs if kept.path in again]
 
     def one(self, kind: str) -> Path | None:
         return next(iter([*self.given(kind), *self.remembered(kind)]), None)

@@ -10,6 +10,7 @@ from grader.gradebook.screening import NEVER, Ties, Version
 from grader.gradebook.students import Student
 from grader.gradebook.totals import Grade
 from grader.gradebook.upload import Upload
+from grader.regrading.belonging import carried_on
 from grader.regrading.changes import Change, changes
 from grader.regrading.copies import Copies, digest_of
 from grader.regrading.inputs import Inputs, Recalled
@@ -30,16 +31,16 @@ class Memory:
 
     def __init__(self, assignment: Assignment, inputs: Inputs, folder: Path, own: Path) -> None:
         self._given, self._folder, self._own, self._copies = inputs, folder, own, Copies(own)
-        self.last = read_record(own) or released_record(folder)
-        if self.last.assignment not in ("", assignment.name):
-            raise GraderError(
-                f"{folder} holds the results of {self.last.assignment}. Give {assignment.name} "
-                "a folder of its own as --out."
-            )
+        runs = (read_record(own) or released_record(folder)).runs
+        last = None if inputs.is_demo else carried_on(runs, assignment.name, inputs, folder)
+        self.last = last or Record()
         self._next = Record(assignment=assignment.name, version=_version_of(assignment))
+        self._next.others = [run for run in runs if run is not last and run.work]
         self._reworked: set[str] = set()
         self.context: list[str] = []  # how this run stands to the last
         self.notices: list[str] = []
+        if runs and runs[0] is not last:
+            self.context.append(_replacing(runs[0], assignment.name))
         if self.last.version not in ("", self._next.version):
             self.context.append(
                 "The assignment is not as it was in the last run: its solutions, exercises or "
@@ -144,8 +145,19 @@ class Memory:
                 student.name, grade.status, grade.total, grade.version, student.aliases, names
             )
         to.mkdir(exist_ok=True)
-        (to / RECORD).write_bytes(record.to_json())
+        kept = Record(others=record.others) if self._given.is_demo else record
+        (to / RECORD).write_bytes(kept.to_json())
         return changes(last.results, record.results, self._reworked, upload)
+
+
+def _replacing(run: Record, assignment: str) -> str:
+    whose = (
+        run.assignment if run.assignment != assignment else "a class with none of these students"
+    )
+    said = f"These results replace those of {whose}, and take nothing over from them."
+    return (
+        f"{said} Grade that here again, and its marks and inputs come back." if run.work else said
+    )
 
 
 def _version_of(assignment: Assignment) -> str:

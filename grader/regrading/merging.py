@@ -25,7 +25,7 @@ def owner_of(path: Path, last: Record) -> str:
     name = path.name if path.is_dir() else ENDING.sub("", path.name)
     is_loose = path.suffix.lower() in (".ipynb", ".py")
     was_class = sum(work.source == str(path.resolve()) for work in last.work) > 1
-    is_known = _directory(last).find(name) or any(work.student == name for work in last.work)
+    is_known = directory_of(last).find(name) or any(work.student == name for work in last.work)
     return name if is_known and not (is_loose or was_class) else ""
 
 
@@ -82,7 +82,7 @@ def _key(work: KeptWork) -> str:
     return f"/{lms_id}" if lms_id else work.student
 
 
-def _directory(last: Record) -> Directory[str]:
+def directory_of(last: Record) -> Directory[str]:
     directory: Directory[str] = Directory()
     for student, result in last.results.items():
         directory.add(student, student, result.aliases)
@@ -93,7 +93,7 @@ def _resubmissions(
     new: list[KeptWork], old: dict[str, KeptWork], last: Record
 ) -> list[KeptWork | None]:
     """Work under another of a student's names takes the place of theirs, which leaves `old`."""
-    directory, keys = _directory(last), {work.student: key for key, work in old.items()}
+    directory, keys = directory_of(last), {work.student: key for key, work in old.items()}
     claimed = []
     for work in new:
         students = directory.find(work.student)
@@ -119,7 +119,7 @@ def _resubmissions(
 
 def _check_known(name: str, last: Record) -> None:
     has_class_list = last.lms or any(kept.kind == "gradebook" for kept in last.inputs)
-    if (has_class_list or name == last.assignment) and not _directory(last).find(name):
+    if (has_class_list or name == last.assignment) and not directory_of(last).find(name):
         raise GraderError(
             f"This folder has no student called {name!r}. Say whose the work is, with --student."
         )

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from grader.errors import GraderError
 from grader.gradebook.screening import Version
@@ -65,6 +66,12 @@ class Record(msgspec.Struct):
     ties: dict[str, Version] = {}
     accounted: dict[str, list[float]] = {}  # see Upload
     lacks: list[str] = []  # the kinds of input that counted, but of which there is no copy
+    others: list["Record"] = []  # of other assignments and classes graded here, the latest first
+
+    @property
+    def runs(self) -> list["Record"]:
+        """This and the others, each by itself."""
+        return [run for run in [replace(self, others=[]), *self.others] if run.results]
 
     def to_json(self) -> bytes:
         return msgspec.json.encode(self, order="deterministic")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from grader.gradebook.points import shown
 from grader.gradebook.students import NOTHING
-from grader.gradebook.totals import Grade
+from grader.gradebook.totals import NEEDS_TIME, Grade
 from grader.gradebook.upload import Difference, Upload
 from grader.regrading.changes import Change
 from grader.reports import overview
@@ -67,7 +67,7 @@ def _statuses(summary: Summary) -> Iterator[str]:
             groups[grade.status].append(grade.student.id)
         if summary.upload and not grade.student.row:
             groups["matched no row of the gradebook"].append(grade.student.id)
-        elif grade.doubts:
+        elif grade.doubts and grade.status != NEEDS_TIME:
             groups["worth a look"].append(grade.student.id)
     done = sum(grade.total is not None for grade in grades)
     source = f" from {summary.lms}" if summary.lms else ""

@@ -213,11 +213,61 @@ def test_a_second_run_is_kept_out(grade, work, write, assignment, monkeypatch):
     assert refusals
 
 
-def test_a_folder_is_for_one_assignment_and_notices_an_edit(grade, work, write, assignment):
+def test_another_assignment_takes_nothing_over_and_loses_nothing(grade, work, write, assignment):
+    write({"in/ann.ipynb": work.right, "in/bo.ipynb": work.right, "next/ann.ipynb": work.flawed})
+    write({"m.csv": HEADER + "everyone,,1,,A typo of mine"})
+    grade("in", "--marks", "m.csv")
+    other = shutil.copytree(assignment.folder, Path("week5"))
+    (other / assignment.notebook_path.name).rename(other / "week5.ipynb")
+    summary = grade_class(find_assignment("week5"), Inputs(Path("next")), Path("out"))
+    assert [each.total for each in summary.grades] == [15]
+    assert "replace those of 04_sonnet_search" in summary.context[0]
+    Path("m.csv").unlink()
+    assert totals(grade("in/ann.ipynb")) == ["18", "18"]
+
+
+def test_another_class_takes_nothing_over_and_loses_nothing(grade, work, write):
+    write({"a/ann.ipynb": work.right, "a/bo.ipynb": work.right, "bo.ipynb": work.flawed})
+    write({"b/cy.ipynb": work.right, "b/di.ipynb": work.flawed})
+    write({"m.csv": HEADER + "everyone,,1,,A typo of mine"})
+    grade("a", "--marks", "m.csv")
+    assert totals(grade("b")) == ["17", "15"]
+    assert "replace those of a class with none of these students" in grade.said
+    assert totals(grade("bo.ipynb")) == ["18", "16"]
+
+
+def test_latecomers_are_not_taken_for_another_class(grade, work, write):
+    write({"in/ann.ipynb": work.right, "late/bo.ipynb": work.right, "late/cy.ipynb": work.right})
+    write({"s.toml": "points.search = 9"})
+    grade("in", "--settings", "s.toml")
+    assert totals(grade("late")) == ["18", "18", "18"]
+
+
+def test_a_demo_never_joins_a_class(grade, work, write, assignment):
+    write({"in/ann.ipynb": work.right, "generated/bo.ipynb": work.right})
+    demo = Inputs(Path("generated"), is_demo=True)
+    for _ in range(2):
+        summary = grade_class(assignment, demo, Path("out"))
+        assert len(summary.grades) == 1 and not summary.is_regrade
+        assert list(grade("in")) == ["ann"]
+
+
+def test_marks_that_go_or_stay_are_named(grade, work, write):
+    write({"in/ann.ipynb": work.right, "in/bo.ipynb": work.right})
+    write({"m.csv": HEADER + "ann,,1,,Neat\nbo,,2,,Neat\nbo,grep,,0,Copied"})
+    grade("in", "--marks", "m.csv")
+    write({"m.csv": HEADER + "ann,,1,,Neat\nbo,,2,,Neat"})
+    assert totals(grade("in", "--marks", "m.csv")) == ["18", "19"]
+    assert "Withdrawn, since m.csv no longer has them: bo's 0 for grep." in grade.said
+    write({"m2.csv": HEADER + "ann,,1,,Found a typo"})
+    assert totals(grade("in", "--marks", "m2.csv")) == ["18", "19"]
+    assert "Newer marks replace: ann's 1 for total in m.csv." in grade.said
+    assert "These still count, unless you --forget m.csv: bo's 2 for total." in grade.said
+
+
+def test_an_edit_of_the_assignment_is_noticed(grade, work, write, assignment):
     write({"in/ann.ipynb": work.right})
     grade("in")
-    with pytest.raises(GraderError, match="holds the results of 04_sonnet_search"):
-        grade_class(find_assignment("02_cards"), Inputs(Path("in")), Path("out"))
     with (shutil.copytree(assignment.folder, Path(assignment.name)) / "exercises.py").open(
         "a"
     ) as f:
