@@ -76,7 +76,7 @@ def _digest(cells: list[Shown], spacing: bool) -> str:
                 words.append(tokens(line))
         for output in cell.outputs:
             if isinstance(output, Picture):
-                pictures.append(output.data)
+                pictures.append(output.encoded)
             else:
                 words.append(tokens(re.sub(r" at 0x[0-9a-fA-F]+", "", output)))
     return _hashed([" ".join(words).encode(), *pictures])

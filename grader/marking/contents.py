@@ -2,13 +2,14 @@
 
 import json
 import re
-from base64 import b64decode
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from grader.marking.pictures import KINDS, SVG, Picture
+import msgspec
+
+from grader.marking.pictures import KINDS, Picture
 from grader.submissions import Work
 
 COLOURS = re.compile(r"\x1b\[[\d;]*[a-zA-Z]")
@@ -30,15 +31,20 @@ class Shown(NamedTuple):
     outputs: tuple[str | Picture, ...] = ()
 
 
-def cells_of(work: Work) -> list[Shown]:
-    if work.notebooks:
-        return [cell for notebook in work.notebooks for cell in cells_in(notebook)]
-    return [cell for script in work.cells for cell in _in_script(_text(script))]
+def cells_of(work: Work) -> tuple[Shown, ...]:
+    with suppress(RecursionError):  # an output that is nested too deep leaves only the code
+        if work.notebooks:
+            return tuple(cell for notebook in work.notebooks for cell in cells_in(notebook))
+    return tuple(cell for script in work.cells for cell in _in_script(_text(script)))
 
 
 @lru_cache(maxsize=1)  # a notebook is read for its answers, and then for its own page
 def cells_in(notebook: bytes) -> list[Shown]:
-    return [_cell(cell) for cell in json.loads(notebook)["cells"] if isinstance(cell, dict)]
+    try:
+        document = msgspec.json.decode(notebook)
+    except ValueError:  # outputs, which grading skips, may hold broken text or vast numbers
+        document = json.loads(notebook.decode(errors="replace"), parse_int=float)
+    return [_cell(cell) for cell in document["cells"] if isinstance(cell, dict)]
 
 
 def _cell(cell: dict[str, Any]) -> Shown:
@@ -70,9 +76,7 @@ def _output(output: dict[str, Any]) -> str | Picture:
 def _picture(bundle: dict[str, Any]) -> Picture | None:
     for kind in KINDS:
         if text := _text(bundle.get(kind)):
-            with suppress(ValueError):
-                is_plain = kind == SVG and "<" in text
-                return Picture(kind, text.encode() if is_plain else b64decode(text))
+            return Picture.saved_as(kind, text)
     return None
 
 
@@ -91,7 +95,8 @@ def _text(value: Any) -> str:
         value = "".join([line for line in value if isinstance(line, str)])
     if not isinstance(value, str):
         return ""
-    return value.replace("\r\n", "\n").encode(errors="replace").decode()
+    text = value.replace("\r\n", "\n") if "\r" in value else value
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def _of_type(kind: type, value: Any) -> Any:

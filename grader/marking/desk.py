@@ -136,4 +136,4 @@ def _grouped(
 
 
 def _image(picture: Picture | None) -> str:
-    return f'<img alt="A saved picture" src="{picture.address}">' if picture else CUT_SHORT
+    return picture.html if picture else CUT_SHORT

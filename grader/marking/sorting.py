@@ -28,7 +28,8 @@ class Piece(NamedTuple):
     cell: Shown
 
 
-def sort_cells(assignment: Assignment, cells: list[Shown]) -> list[Piece]:
+@lru_cache(maxsize=1)  # for a student's answers, and then for their notebook's page
+def sort_cells(assignment: Assignment, cells: tuple[Shown, ...]) -> list[Piece]:
     reader = _Reader(_lesson(assignment))
     return [
         Piece(question, number, own)

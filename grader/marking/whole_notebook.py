@@ -40,7 +40,7 @@ def notebook_page(assignment: Assignment, work: Work) -> str:
                 "label": code_cells if cell.is_code else "",
                 "is_own": number in own,
                 "anchors": [question for question, start in starts.items() if start == number],
-                "pieces": [each if isinstance(each, Picture) else Markup(each) for each in shown],
+                "html": Markup("".join(p if isinstance(p, str) else p.html for p in shown)),
             }
         )
     page = TEMPLATES.get_template("notebook.html")

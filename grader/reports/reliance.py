@@ -44,7 +44,9 @@ def _uses(cells: Iterable[str]) -> dict[str, set[str]]:
 
 
 def _statements(cell: str) -> list[ast.stmt]:
+    if len(cell) > LONGEST_CELL or not ("def" in cell or "class" in cell):
+        return []
     with suppress(SyntaxError, ValueError, RecursionError, MemoryError), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return ast.parse(cell).body if len(cell) <= LONGEST_CELL else []
+        return ast.parse(cell).body
     return []

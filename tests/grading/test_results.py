@@ -141,3 +141,12 @@ def test_no_cell_becomes_a_formula(tmp_path, text, separator):
     with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
         cells = [cell for row in csv.reader(file, delimiter=separator) for cell in row]
     assert not any(re.match(r"\s*([=+@]|-.)", cell) for cell in cells)
+
+
+def test_no_saved_output_stops_the_run(grade, work, write):
+    outputs = {"latin": b'"caf\xe9"', "vast": b"9" * 5000, "half": b'"\\ud800"'}
+    for name, text in outputs.items():
+        output = b'"outputs": [{"output_type": "stream", "text": %s}]' % text
+        assert '"outputs": []' in work.right
+        write({f"in/{name}.ipynb": work.right.encode().replace(b'"outputs": []', output, 1)})
+    assert [row["total"] for row in grade("in").values()] == ["17"] * 3

@@ -133,7 +133,7 @@ def test_a_plot_may_take_several_cells_and_ends_where_the_lesson_resumes(weather
     cells[AFTER:AFTER] = [copied, text("Oslo towers.")]
     answers = found(weather, cells)
     chart = answers.written["chart"]
-    assert [each.address.partition(",")[2] for each in pictures(chart)] == [png(1), png(2)]
+    assert [each.encoded.decode() for each in pictures(chart)] == [png(1), png(2)]
     assert words(chart).endswith("plt.plot(days) Oslo towers.")
     assert "mine" in words(answers.own)
     assert not pictures(answers.own)
