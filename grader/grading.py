@@ -173,8 +173,10 @@ class _Run:
         self.pages.write("marking.html", marking_page(self.assignment, self.marking, papers))
         notices, upload = self._notices(), None
         if self.export:
-            accounted = self.memory.accounted_for(self.export)
-            upload = Upload(self.export, grades, self.scheme.out_of, accounted, self.confirmed)
+            accounted, is_old = self.memory.accounted_for(self.export), self.memory.has_old_export
+            upload = Upload(
+                self.export, grades, self.scheme.out_of, accounted, self.confirmed, is_old
+            )
             write_sheet(draft / "gradebook.csv", upload.rows)
             notices += upload.notices
         if self.download.lms:

@@ -81,14 +81,16 @@ def screen(
         if mark.part not in scheme.questions and now.code:
             is_same = is_same or then.code == now.code
         name = f"The mark of {shown(mark.points)} for {mark.part}"
-        if is_same:
+        now_passes = bool(now.code) and mark.part in then.failed and mark.part not in now.failed
+        if is_same and not (now_passes and mark.points != scheme.parts[mark.part]):
             counted.append(mark)
-        elif now.code and mark.part in then.failed and mark.part not in now.failed:
+        elif now_passes and not is_same:
             doubts.append(f"{name} is not used: the work has changed since, and now passes.")
         elif ties.confirm(student, what, now):
             counted.append(mark)
         else:
-            doubts.append(f"{name} was given before the work changed. Mark again, or {confirm}.")
+            when = "while it failed, and it now passes" if is_same else "before the work changed"
+            doubts.append(f"{name} was given {when}. Mark again, or {confirm}.")
             is_waiting = True
     if (large := _large(counted, now, scheme)) and not ties.is_confirmed(student, large):
         doubts.append(f"{large} of {shown(scheme.out_of)}. If that is meant, {confirm}.")

@@ -52,7 +52,9 @@ class Upload:
         out_of: float,
         accounted: Mapping[str, list[float]],
         confirmed: Collection[str],
+        is_old: bool,  # the export may be from before the last upload
     ) -> None:
+        self._is_old = is_old
         self.accounted = dict(accounted)
         self.replaced: dict[str, Difference] = {}  # by student
         self.changed_in_lms: dict[str, Difference] = {}
@@ -95,9 +97,17 @@ class Upload:
             self._kept.append(row.student)
             if export.lms == "Brightspace":  # which imports only numbers
                 return []
+        elif self._would_undo(row):
+            return []
         else:
             cells[export.grade_at] = self._grade(row)
         return [cells[at] for at in export.kept]
+
+    def _would_undo(self, row: Row) -> bool:
+        """With no total, the row would put the old export's cell over what was uploaded since."""
+        grade = self._grades.get(row.lms_id)
+        has_total = grade is not None and grade.total is not None
+        return self._is_old and not has_total and bool(self.accounted.get(row.lms_id))
 
     def _grade(self, row: Row) -> float | None:
         grade = self._grades.get(row.lms_id)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from grader.assignment import Assignment
 from grader.marking.contents import Shown
 from grader.question import LABEL, label_of
+from grader.setup_cell import is_setup_cell
 
 OWN = ""  # in place of a question's id: what a student wrote that answers none
 DISTINCT = 20  # characters that make a line of prose unlikely to recur by chance
@@ -34,6 +35,7 @@ def sort_cells(assignment: Assignment, cells: tuple[Shown, ...]) -> list[Piece]:
     return [
         Piece(question, number, own)
         for number, cell in enumerate(cells)
+        if not is_setup_cell(cell.source)
         for question, own in reader.read(cell)
     ]
 

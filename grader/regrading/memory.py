@@ -120,6 +120,12 @@ class Memory:
             self._reworked.add(student.id)
         return last
 
+    @property
+    def has_old_export(self) -> bool:
+        """Whether it is the one from which an earlier run made a file to upload."""
+        exports = [k.digest for k in [*self.last.inputs, *self.inputs.all] if k.kind == "gradebook"]
+        return len(exports) > len(set(exports)) and any(self.last.accounted.values())
+
     def accounted_for(self, export: Export) -> dict[str, list[float]]:
         return self.last.accounted if export.column_id == self.last.column else {}
 
@@ -135,8 +141,7 @@ class Memory:
         record.ties, record.column, record.accounted = ties.versions, last.column, last.accounted
         if export and upload:
             record.column, record.accounted = export.column_id, upload.accounted
-            exports = [k.digest for k in [*last.inputs, *record.inputs] if k.kind == "gradebook"]
-            if len(exports) > len(set(exports)) and any(last.accounted.values()):
+            if self.has_old_export:
                 self.context.append(OLD_EXPORT.format(export.lms))
         for grade in grades:
             student = grade.student

@@ -10,6 +10,7 @@ from grader.assignment import find_assignment
 from grader.errors import GraderError
 from grader.grading import Inputs, grade_class
 from grader.reports.pages import Pages
+from grader.submissions import read_folder
 
 pytestmark = pytest.mark.usefixtures("warm")
 
@@ -130,6 +131,27 @@ def test_a_grade_changed_in_the_lms_stands_until_confirmed(grade, work, write, t
     assert uploaded(table) == ["16", "16", "4"]
     grade("in")
     assert uploaded(table) == ["16", "16", "4"]
+
+
+def test_an_old_export_wipes_no_grade_that_was_uploaded_since(grade, work, write, table):
+    write({"ashann_211_1_a.ipynb": work.flawed, "baybo_212_2_a.ipynb": work.flawed}, "in")
+    write({"e.csv": export(), "s.toml": RULES, "ann.ipynb": work.right})
+    grade("in", "--gradebook", "e.csv", "--settings", "s.toml")
+    assert "Add its time to --times" in grade("ann.ipynb")["ashann_211"]["note"]
+    assert [(row[1], row[-1]) for row in table("gradebook.csv")[2:]] == [("212", "15"), ("213", "")]
+
+
+def test_an_override_does_not_cap_work_that_passes_once_the_grader_is_mended(
+    grade, work, write, assignment, examiner, monkeypatch
+):
+    write({"in/ann.ipynb": work.flawed, "right/ann.ipynb": work.right})
+    write({"m.csv": HEADER + "ann,search_order,,1,Nearly"})
+    assert totals(grade("in", "--marks", "m.csv")) == ["16"]
+    examine, right = examiner.examine, read_folder(Path("right"), assignment)
+    monkeypatch.setattr(examiner, "examine", lambda all: examine((key, right) for key, _ in all))
+    assert "was given while it failed, and it now passes" in grade("in")["ann"]["note"]
+    assert totals(grade("in")) == [""]
+    assert totals(grade("in", "--confirm", "ann")) == totals(grade("in")) == ["16"]
 
 
 def test_one_resubmission_joins_the_class(grade, work, write, zipped, table, page):
