@@ -13,9 +13,7 @@ from IPython.core.magic import needs_local_scope, no_var_expand
 from traitlets.config import Config
 
 IDLE_MAGICS = ("pip", "conda", "mamba", "micromamba", "uv", "matplotlib")
-INSTALLS = re.compile(
-    r"\b(pip[\d.]*|conda|mamba|uv|apt|apt-get) (.* )?(install|uninstall|update)\b"
-)
+INSTALLS = re.compile(r"(^\s*|-m |sudo )(pip[\d.]*|conda|mamba|uv|apt|apt-get)(\s|$)")
 REPEATS = re.compile(r"(?<!\S)-[nr] *\d+")
 
 

@@ -66,7 +66,9 @@ def hold_for(exercise: str, obstacles: Iterable[Obstacle], passed_when_saved: bo
             continue
         if kind == "python":
             version = added_in(subject)
-            subject = "`{}`, from Python {}.{}".format(subject, *version) if version else "syntax"
+            subject = (
+                "`{}`, from Python {}.{}".format(subject, *version) if version else "newer syntax"
+            )
         if kind == "refusal":
             subject = f"`{subject}`" if subject else "a service of the system"
         if kind in WORDS:

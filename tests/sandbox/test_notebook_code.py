@@ -27,6 +27,7 @@ def others(solved):
     "cells",
     [
         ["%matplotlib inline\n%load_ext autoreload\n!pip install mrlib\n" + ANSWER],
+        ["import sys\n!{sys.executable} -m pip nothing\nassert not _exit_code\n" + ANSWER],
         ["pip install mrlib", "len?", "files = !ls\n!echo a \\\n  b\n" + ANSWER],
         ["if True:\n    !pip install mrlib\n    %cd /content\n" + ANSWER],
         ["%%time\n" + ANSWER],
