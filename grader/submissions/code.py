@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from grader.setup_cell import is_setup_cell
 from grader.submissions.files import (
     CLUTTER,
     MAX_BYTES,
@@ -172,7 +173,11 @@ def _notebook(name: str, path: str, data: bytes) -> Source:
     prose: list[str] = []
     for cell in notebook.cells:
         text = cell.source if isinstance(cell.source, str) else "".join(cell.source or ())
-        (code if cell.cell_type == "code" else prose).append(text.replace("\r\n", "\n"))
+        text = text.replace("\r\n", "\n")
+        if cell.cell_type == "code":
+            code.append("" if is_setup_cell(text) else text)  # later cells keep their numbers
+        else:
+            prose.append(text)
     match notebook.metadata:
         case {"mrlib": {"fingerprint": str(fingerprint)}}:
             return Source(name, path, code, data, prose, fingerprint)
