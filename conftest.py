@@ -5,6 +5,7 @@ import os
 from grader.authoring.notebooks import REPEATABLE
 
 os.environ.update(REPEATABLE)
+collect_ignore_glob = ["grader/course/*.py"]  # among which are scripts that a lesson wrote
 
 
 def pytest_configure(config):

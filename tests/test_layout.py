@@ -6,7 +6,7 @@ import tomllib
 from collections import Counter, defaultdict
 from graphlib import TopologicalSorter
 from importlib.metadata import packages_distributions
-from os.path import commonprefix
+from itertools import count
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -43,7 +43,7 @@ def test_no_modules_or_folders_import_each_other():
         for other in {home_of(name) for name in imported_by(path)} - {None, module}:
             if module != FRONT_DOOR:
                 # Where the two paths part, one neighbour needs the other.
-                depth = len(commonprefix([module, other])) + 1
+                depth = next(n for n in count(1) if module[:n] != other[:n])
                 needs[".".join(module[:depth])].add(".".join(other[:depth]))
     assert needs["grader"] == {"mrlib"}
     TopologicalSorter(needs).prepare()  # raises CycleError, which names the ring
@@ -51,7 +51,7 @@ def test_no_modules_or_folders_import_each_other():
 
 def test_no_two_files_of_a_package_have_one_name():
     names = Counter((module[0], module[-1]) for module in MODULES)
-    repeated = {name for (_, name), count in names.items() if count > 1}
+    repeated = {name for (_, name), times in names.items() if times > 1}
     assert repeated <= {"__init__", "commands"}
 
 

@@ -50,7 +50,7 @@ def overspent(cost: Cost | None, limits: Limits) -> dict[str, str]:
         )
     if cost.jobs > (most := limits.get("most_jobs", cost.jobs)):
         found["too-many-jobs"] = (
-            f"Your code ran {_count(cost.jobs, 'job')}, and the budget is {most}. On a cluster "
+            f"Your code ran {_count(cost.jobs, 'job')}, and the budget is {most:,}. On a cluster "
             "each job starts its tasks afresh, reads its input from disk, and writes to disk."
         )
     if cost.keys < (least := limits.get("least_keys", 0)):
@@ -62,7 +62,7 @@ def overspent(cost: Cost | None, limits: Limits) -> dict[str, str]:
     if cost.largest_group > (most := limits.get("largest_group", cost.largest_group)):
         found["group-too-large"] = (
             f"Your largest group held {_count(cost.largest_group, 'value')}, and the budget is "
-            f"{most}. One worker has to take in all of a key's values. At scale they outgrow its "
+            f"{most:,}. One worker has to take in all of a key's values. At scale they outgrow its "
             "memory, and the other workers wait for it."
         )
     if limits.get("combiner") and not cost.combined:
@@ -72,7 +72,7 @@ def overspent(cost: Cost | None, limits: Limits) -> dict[str, str]:
         )
     if cost.shuffled > (most := limits.get("shuffled", cost.shuffled)):
         found["too-much-shuffled"] = (
-            f"Your code shuffled {_count(cost.shuffled, 'pair')}, and the budget is {most}. On a "
+            f"Your code shuffled {_count(cost.shuffled, 'pair')}, and the budget is {most:,}. On a "
             "cluster each is written to disk, sent over the network and sorted, which often takes "
             "longer than the map and the reduce together."
         )

@@ -27,6 +27,10 @@ ANSWERS = {
     "08_pagerank": ["There are five", "almost as high", "fourth place", "Over a third"],
     "09_build_an_engine": ["values have not", "has overtaken", "Four."],
     "10_at_scale": ["gets all twelve", "two thirds", "not enough", "Once.", "Too high"],
+    "11_design_patterns": ["just what the combiner did", "combine much better", "key is hashed"],
+    "12_pipelines": ["rest of its line", "traffic doubles"],
+    "13_graphs": ["lead to member 8", "takes three jobs", "fewest neighbours"],
+    "14_hadoop": ["Where is t?", "each loses one", "from a to z", "work is uneven", "read once"],
 }
 
 

@@ -44,7 +44,10 @@ def test_its_trace_and_its_measured_cost_agree(combiner):
 def test_it_can_be_drawn(tmp_path, reducers):
     run = mr.streaming("map.py", "reduce.py", "in", numReduceTasks=reducers)
     run.trace.save(tmp_path / "player.html")
-    assert "to be or" in (tmp_path / "player.html").read_text(encoding="utf-8")
+    assert (
+        (tmp_path / "player.html").read_text(encoding="utf-8").lower().startswith("<!doctype html")
+    )
+    assert "6 pairs" in repr(run.trace.plot_shuffle())
 
 
 def test_a_large_run_is_not_kept_for_drawing(monkeypatch):

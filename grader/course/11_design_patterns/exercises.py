@@ -217,8 +217,9 @@ secondary_sort = Exercise(
             "each word's chapters reach the reducer in order",
             2,
             "mr.map_reduce(gap_mapper, show_reducer, chapters, group_key=gap_group)",
-            [book((10, "sea"), (2, "sea ship"), (9, "ship sea sea"))],
+            [book((9, "ship sea sea"), (10, "sea"), (2, "sea ship"))],
             shuffled_book,
+            any_order=True,
         ),
         Criterion(
             "gives each word's largest gap",
@@ -230,6 +231,7 @@ secondary_sort = Exercise(
                 book((20, "oar"), (27, "oar sea sea"), (28, "oar")),
             ],
             shuffled_book,
+            any_order=True,
         ),
     ],
     setup="def show_reducer(word, values):\n    yield word, values",

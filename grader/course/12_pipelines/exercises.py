@@ -215,7 +215,7 @@ matrix_product = Exercise(
             matrices(FULL, 4, 6),
             any_order=True,
             hidden_count=3,
-            budget=Budget(largest_group=lambda size: 2 * size),
+            budget=Budget(least_keys=2, largest_group=lambda size: 2 * size),
         ),
     ],
 )

@@ -22,7 +22,7 @@ def names(random: Random, count: int) -> list[str]:
 
 def joined(text: str) -> Edges:
     """From two letters for each edge."""
-    return [(one, other) for one, other in text.split()]
+    return [(two[0], two[1]) for two in text.split()]
 
 
 def as_lists(edges: Edges, is_sorted: bool = True) -> Inputs:
@@ -103,7 +103,7 @@ def sharing(text: str, n: int) -> Inputs:
 
 def shared_by(numbers: Callable[[Random], list[int]]) -> Callable[[Random], Inputs]:
     def case(random: Random) -> Inputs:
-        people = random.choice([sorted(names(random, 5)), [0, 3, 8, 12, 20]])
+        people: list = sorted(names(random, 5)) if random.random() < 0.5 else [0, 3, 8, 12, 20]
         twos = random.sample(list(combinations(people, 2)), 8)
         return {"shared": list(zip(twos, numbers(random), strict=True)), "n": random.randint(2, 3)}
 
@@ -250,8 +250,8 @@ QUESTIONS = [
         "cost_of_a_step",
         rubric={
             "Says that each job must pass the whole graph on to the next": 1,
-            "Says that a step's cost does not shrink with the frontier": 1,
-            "Says that a road map would need thousands of such jobs": 1,
+            "Says that a step costs as much however small the frontier": 1,
+            "Says that a road map would need thousands of jobs": 1,
         },
     )
 ]
