@@ -1,4 +1,4 @@
-"""Draw the pictures in this folder: python docs/images/make.py"""
+"""Draw the README's picture: python docs/images/make.py"""
 
 import shutil
 from collections.abc import Iterator
@@ -16,9 +16,6 @@ def mapper(line_number: int, line: str) -> Iterator[tuple[str, int]]:
     for word in line.split():
         yield word, 1
 
-
-lines = [(1, "to be or not to be"), (2, "to do is to be"), (3, "do be do")]
-mr.trace(mapper, mr.sum_values, lines).plot_shuffle().savefig(HERE / "shuffle.png", dpi=200)
 
 with TemporaryDirectory() as folder, sync_playwright() as playwright:
     file = Path(folder, "player.html")
