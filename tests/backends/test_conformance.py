@@ -97,7 +97,11 @@ def assignment_and_tables(name):
     return assignment, grading_tables(assignment)
 
 
-@pytest.mark.parametrize("name", sorted(path.parent.name for path in COURSE.glob("*/exercises.py")))
+# Lesson 14 runs scripts, which no back end takes.
+LESSONS = sorted({path.parent.name for path in COURSE.glob("*/exercises.py")} - {"14_hadoop"})
+
+
+@pytest.mark.parametrize("name", LESSONS)
 def test_the_courses_jobs_get_full_marks(backend, name):
     assignment, tables = assignment_and_tables(name)
     namespace = assignment.namespace()

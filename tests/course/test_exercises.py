@@ -11,7 +11,6 @@ from grader.authoring.building import out_of_date
 from grader.authoring.tabulating import grading_tables
 from grader.authoring.vetting import flaws, verdict_on
 from mrlib.tutor.judging import judge
-from mrlib.tutor.running import run_exercise
 from mrlib.tutor.table import Outcome, Results, stored_tables
 
 each_assignment = pytest.mark.parametrize("assignment", assignments(), ids=lambda a: a.name)
@@ -21,8 +20,7 @@ tables_of = cache(grading_tables)
 def test_no_number_and_no_id_is_used_twice():
     numbers = [int(assignment.name[:2]) for assignment in assignments()]
     ids = [exercise.id for assignment in assignments() for exercise in assignment.exercises]
-    assert numbers[:10] == list(range(1, 11))
-    assert len(numbers) == len(set(numbers))
+    assert numbers == list(range(1, 15))
     assert len(ids) == len(set(ids))
 
 
@@ -44,7 +42,7 @@ def test_wrong_programs_lose_points_and_are_named_and_right_ones_pass(assignment
 def test_the_tutor_gives_the_graders_diagnosis(assignment):
     for table in stored_tables()[assignment.name]:
         for program in assignment.programs(table.task.id, "wrong"):
-            verdict = judge(table, run_exercise(table.task, assignment.namespace(program.code)))
+            verdict = verdict_on(assignment, table, program.code)
             assert verdict.mistake == program.name
             assert verdict.points < verdict.out_of
 
@@ -55,7 +53,8 @@ def test_the_hidden_cases_alone_catch_every_wrong_program(assignment):
     for table in tables_of(assignment):
         hidden = [number for number, case in enumerate(table.task.cases) if not case.public]
         task = table.task._replace(cases=[table.task.cases[number] for number in hidden])
-        unseen = table._replace(task=task, expected=[table.expected[n] for n in hidden], known=[])
+        expected, limits = ([each[n] for n in hidden] for each in (table.expected, table.limits))
+        unseen = table._replace(task=task, expected=expected, limits=limits, known=[])
         for program in assignment.programs(task.id, "wrong") if hidden else []:
             verdict = verdict_on(assignment, unseen, program.code)
             assert verdict.status != "passed", (task.id, program.name)
@@ -72,8 +71,8 @@ def test_no_hint_vouches_for_the_rest_of_an_answer(assignment):
 @each_assignment
 def test_an_untouched_notebook_gets_nothing(assignment):
     stubs = [cell for cell in assignment.handout_cells if "mr.todo(" in cell]
-    namespace = assignment.namespace("\n".join(stubs))
-    verdicts = [judge(t, run_exercise(t.task, namespace)) for t in tables_of(assignment)]
+    program = "\n".join(sorted(stubs, key=lambda cell: cell.startswith("%%writefile")))
+    verdicts = [verdict_on(assignment, table, program) for table in tables_of(assignment)]
     assert {(verdict.status, verdict.points) for verdict in verdicts} == {("not started", 0)}
 
 
