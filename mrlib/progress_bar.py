@@ -7,6 +7,8 @@ from operator import length_hint
 from time import monotonic
 from typing import Any, TypeVar
 
+from mrlib.notebook import in_kernel
+
 Item = TypeVar("Item")
 PATIENCE = 2.0  # seconds
 
@@ -59,6 +61,8 @@ class Bar:
         elif monotonic() - self.started > PATIENCE and _someone_is_watching():
             from tqdm import tqdm
 
+            if sys.platform == "emscripten":
+                tqdm.monitor_interval = 0  # its watcher would be a thread
             total, unit = self.total or None, f" {self.unit}"
             self.shown = tqdm(
                 total=total, initial=self.done, unit=unit, leave=False, miniters=0, smoothing=0
@@ -70,4 +74,5 @@ class Bar:
 
 
 def _someone_is_watching() -> bool:
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    in_jupyter = "ipykernel" in sys.modules or in_kernel()
+    return in_jupyter or (sys.stderr is not None and sys.stderr.isatty())

@@ -39,13 +39,20 @@ def release(
     simplewiki: Annotated[
         Path | None, typer.Option(help="A copy of the Simple English Wikipedia links, to include.")
     ] = None,
+    url: Annotated[
+        str | None,
+        typer.Option(help="Where you will host OUT. Notebooks then fetch the kit, as on Colab."),
+    ] = None,
+    site: Annotated[
+        bool, typer.Option("--site", help="Also write OUT/site, which runs in a browser.")
+    ] = False,
 ) -> None:
     """Write the students' handout: notebooks without solutions, and all that they need."""
     from grader.authoring import releasing
     from grader.authoring.proofreading import ungraded
 
     course = _chosen(names)
-    for path in releasing.release(course, out, simplewiki):
+    for path in releasing.release(course, out, simplewiki, url, site):
         typer.echo(f"Left {path} as it is: it holds someone's changes.")
     for assignment in course:
         for warning in ungraded(assignment):

@@ -9,6 +9,7 @@ import nbformat
 
 from grader.assignment import Assignment, fingerprint_of
 from grader.errors import GraderError
+from grader.setup_cell import is_setup_cell
 
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
@@ -36,7 +37,9 @@ def has_been_typed_in(path: Path) -> bool:
     except (ValueError, nbformat.ValidationError):
         return True
     as_written = notebook.metadata.get("mrlib", {}).get("fingerprint")
-    return as_written != fingerprint_of(cell.source for cell in notebook.cells)
+    return as_written != fingerprint_of(
+        cell.source for cell in notebook.cells if not is_setup_cell(cell.source)
+    )
 
 
 def refresh_outputs(assignment: Assignment) -> None:

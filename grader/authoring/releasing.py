@@ -6,10 +6,12 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from grader.assignment import Assignment
+from grader.authoring import hosting, site
 from grader.authoring.building import vet
 from grader.authoring.notebooks import has_been_typed_in, student_notebook
 from grader.authoring.wheels import TABLES_FOLDER, write_wheel
 from grader.errors import GraderError
+from grader.setup_cell import KIT_LIST
 from mrlib import datasets
 from mrlib.tutor.table import SUFFIX, from_json
 
@@ -18,21 +20,33 @@ WHEEL_NAME = re.compile(rb"\bWHEEL\b|mrlib-\S+?\.whl")
 README = Path(__file__).with_name("handout.md")
 
 
-def release(course: list[Assignment], out: Path, simplewiki: Path | None) -> list[Path]:
+def release(
+    course: list[Assignment],
+    out: Path,
+    simplewiki: Path | None,
+    url: str | None = None,
+    with_site: bool = False,
+) -> list[Path]:
     """Write the handout. Gives the files that were left alone, because someone changed them."""
     if out.is_file():
         raise GraderError(f"{out} is a file. Name a folder for the handout.")
+    url, with_site = hosting.address(url, out), site.is_wanted(with_site, out)
     vet(course)
     earlier = sorted(out.glob("mrlib-*.post*.whl"))
     added = {name: data for wheel in earlier for name, data in _still_needed(wheel).items()}
     _refuse_collisions(course, added, out)
     if simplewiki is not None:
         added[WIKIPEDIA] = _links(simplewiki)
-    files = {f"notebooks/{a.notebook_path.name}": student_notebook(a).encode() for a in course}
+    files = {f"notebooks/{a.notebook_path.name}": _notebook(a, url).encode() for a in course}
     files |= _data(course)
+    in_site = site.contents_for(out, files) if with_site else {}
     out.mkdir(parents=True, exist_ok=True)
     wheel = write_wheel(out, course, with_grader=False, added=added)
     kept = [out / name for name, data in files.items() if _is_someones_work(out / name, data)]
+    if in_site:
+        site.write_site(out, in_site, wheel)
+    if url:
+        files[KIT_LIST] = hosting.kit_list(url, wheel).encode()
     templates = {"README.md": README.read_bytes(), "requirements.txt": b"jupyterlab\n./WHEEL\n"}
     for name, template in templates.items():
         # One that is there already may have been added to, so only the wheel's name changes.
@@ -47,6 +61,11 @@ def release(course: list[Assignment], out: Path, simplewiki: Path | None) -> lis
     for old in set(earlier) - {wheel}:
         old.unlink()
     return kept
+
+
+def _notebook(assignment: Assignment, url: str | None) -> str:
+    text = student_notebook(assignment)
+    return hosting.with_setup_cell(text, assignment, url) if url else text
 
 
 def _refuse_collisions(course: list[Assignment], earlier: dict[str, bytes], out: Path) -> None:

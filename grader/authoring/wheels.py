@@ -15,6 +15,7 @@ from mrlib.datasets.bundled import FILES
 from mrlib.tutor.table import SUFFIX, TABLES, to_json
 
 TABLES_FOLDER = "mrlib/tutor/tables/"
+PURE = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 # Those of the kit's dependencies that `mrlib` or a lesson uses. IPython is left to Jupyter.
 STUDENTS_NEED = {
     *("chardet", "cloudpickle", "matplotlib", "networkx", "numpy", "openpyxl", "pandas"),
@@ -47,6 +48,20 @@ def write_wheel(
     return path
 
 
+def repack(library: str, folder: Path) -> Path:
+    """An installed library as a wheel for any Python. Compiled modules must only be speed-ups."""
+    installed = distribution(library)
+    path = folder / f"{library}-{installed.version}-py3-none-any.whl"
+    with WheelFile(path, "w") as wheel:
+        for file in installed.files or []:
+            is_local = file.name in ("RECORD", "INSTALLER", "REQUESTED") or ".." in file.parts
+            if file.name == "WHEEL":
+                wheel.writestr(str(file), PURE)
+            elif not is_local and file.suffix not in (".pyc", ".so", ".pyd"):
+                wheel.writestr(str(file), file.read_binary())
+    return path
+
+
 def _package(folder: Path, name: str, without: list[Path]) -> dict[str, bytes]:
     return {
         f"{name}/{path.relative_to(folder).as_posix()}": path.read_bytes()
@@ -70,7 +85,7 @@ def _metadata(version: str, with_grader: bool) -> dict[str, str]:
             lines.append(f"Requires-Dist: {requirement}")
     files = {
         "METADATA": "\n".join(lines) + "\n",
-        "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        "WHEEL": PURE,
     }
     if with_grader:
         files["entry_points.txt"] = "[console_scripts]\nmrgrade = grader.cli:main\n"

@@ -10,6 +10,7 @@ import mrlib
 from mrlib.errors import JobError, brief
 from mrlib.notebook import notebook_shell
 from mrlib.tutor import showing
+from mrlib.tutor.browser import is_refusal
 from mrlib.tutor.judging import Verdict, judge
 from mrlib.tutor.lesson import history
 from mrlib.tutor.libraries import not_in_the_handout
@@ -95,9 +96,13 @@ def _scorecard(name: str, tables: list[Table], namespace: Namespace) -> Report:
 
 
 def _verdict(table: Table, namespace: Namespace) -> Verdict:
-    return lost_edit(table, namespace) or judge(
-        table, run_exercise(table.task, namespace, within_time, _Impatient())
-    )
+    if verdict := lost_edit(table, namespace):
+        return verdict
+    results = run_exercise(table.task, namespace, within_time, _Impatient())
+    for outcome in results.outcomes:
+        if is_refusal(outcome.error):  # no verdict, since the answer may well be right
+            raise JobError(outcome.error)
+    return judge(table, results)
 
 
 def _foreign_libraries(table: Table, namespace: Namespace) -> list[str]:

@@ -10,6 +10,7 @@ from mrlib import notebook
 from mrlib.errors import JobError
 from mrlib.explain import in_library
 from mrlib.tutor.accidents import cause_of, shadowed_builtin
+from mrlib.tutor.browser import NO_PROCESSES, PROCESSES, is_refusal
 from mrlib.tutor.history import Cell, History, statements_of
 from mrlib.tutor.loops import is_in_an_answer, limiting
 from mrlib.tutor.table import Task, stored_tables
@@ -57,9 +58,11 @@ def _show_error(shell: Any, kind: type, error: BaseException, frames: Any, **_: 
 
 
 def _waits_for(error: BaseException | None) -> str:
-    """The exercise that is the whole cause of this error, if one is."""
+    """The exercise that is the whole cause of this error, if one is; or else PROCESSES."""
     if isinstance(error, Unfinished):
         return error.exercise
+    if is_refusal(error):
+        return PROCESSES
     cause = error and cause_of(error)
     if type(cause) is not NameError:
         return ""
@@ -70,6 +73,8 @@ def _waits_for(error: BaseException | None) -> str:
 
 
 def _why_it_waits(exercise: str, error: BaseException, namespace: dict[str, Any]) -> str:
+    if exercise == PROCESSES:
+        return NO_PROCESSES
     if not _is_written(exercise, namespace):
         return str(Unfinished(exercise))
     if name := getattr(cause_of(error), "name", None):
