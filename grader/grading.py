@@ -1,5 +1,6 @@
 """`mrgrade grade`: read the inputs, examine each submission, and write the results."""
 
+import gc
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -45,6 +46,7 @@ def grade_class(assignment: Assignment, inputs: Inputs, out: Path, sandbox: bool
     """Whatever stops a run, the folder stays as it was."""
     with (
         _in_one_line(),
+        _collecting_seldom(),
         OutputFolder(out, inputs.paths) as folder,
         Memory(assignment, inputs, out, folder.own) as memory,
     ):
@@ -70,6 +72,17 @@ def _in_one_line() -> Iterator[None]:
             f"Stopped by a fault in the grader or the assignment, and no grade was written "
             f"({what}, at {frame.filename}, line {frame.lineno})."
         ) from error
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Replies are many small lists with no cycles. Searching them took a seventh of our time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class _Run:

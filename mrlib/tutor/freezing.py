@@ -89,24 +89,23 @@ def thaw(frozen: Frozen, depth: int = 0) -> Any:
     """
     if depth > 2 * DEPTH_LIMIT:
         raise ValueError("nested too deeply")
-    try:
-        match frozen:
-            case None | str() | float():
-                return frozen
-            case int() if abs(frozen) < 1e300:
-                return frozen
-            case list():
-                return [thaw(item, depth + 1) for item in frozen]
-            case {"tuple": list(items)}:
-                return tuple(thaw(items, depth))
-            case {"set": list(items)}:
-                return _Set(thaw(items, depth))
-            case {"dict": list(entries)}:
-                return dict(thaw(entries, depth))
-            case {"object": str(text)}:
-                return Opaque(text)
-    except TypeError as error:
-        raise ValueError("not plain data") from error
+    # Not `match`, whose patterns take several times as long, and a class's answers all come here.
+    if isinstance(frozen, list):
+        return [thaw(item, depth + 1) for item in frozen]
+    if isinstance(frozen, dict):
+        for tag, make in CONTAINERS:
+            if isinstance(items := frozen.get(tag), list):
+                try:
+                    return make([thaw(item, depth + 1) for item in items])
+                except TypeError as error:
+                    raise ValueError("not plain data") from error
+        if isinstance(text := frozen.get("object"), str):
+            return Opaque(text)
+    elif isinstance(frozen, int):
+        if abs(frozen) < 1e300:
+            return frozen
+    elif frozen is None or isinstance(frozen, (str, float)):
+        return frozen
     raise ValueError("not plain data")
 
 
@@ -115,3 +114,6 @@ class _Set(frozenset):
 
     def __repr__(self) -> str:
         return "{" + ", ".join(sorted(map(repr, self))) + "}" if self else "set()"
+
+
+CONTAINERS = (("tuple", tuple), ("set", _Set), ("dict", dict))

@@ -87,12 +87,18 @@ def judge(table: Table, results: Results) -> Verdict:
     if last.mistake in NOT_ATTEMPTED:
         message = _why_not_attempted(task.id, last)
         return unearned(table, NOT_ATTEMPTED[last.mistake], message, last.mistake)
-    failing = _in_order_of_showing(table, outcomes, failing)
+    # One that breaks no limit can only have failed by being wrong, and comparing again is slow.
+    costly = {
+        n
+        for n in failing
+        if broken_limits(table, n, outcomes[n]) and is_right(table, n, outcomes[n])
+    }
+    failing = _in_order_of_showing(table, len(outcomes), costly, failing)
     shown, mistake, hint = diagnose(table, results, failing)
     if task.is_number:
         return unearned(table, "failed", _wrong_number(table, last), mistake)._replace(hint=hint)
-    example = _example(table, shown, outcomes[shown])
-    overspent = _overspent(table, outcomes, shown, failing)
+    example = _example(table, shown, outcomes[shown], shown in costly)
+    overspent = _overspent(table, outcomes, shown, [n for n in [shown, *failing] if n in costly])
     return Verdict(
         task.id,
         "partial" if len(unmet) < len(met) else "failed",
@@ -103,7 +109,7 @@ def judge(table: Table, results: Results) -> Verdict:
         example,
         [],
         table.extra_credit,
-        [_tally(table, rule, outcomes, failing) for rule in range(len(met))],
+        [_tally(table, rule, outcomes, costly, failing) for rule in range(len(met))],
         overspent,
     )
 
@@ -120,18 +126,14 @@ def _why_not_attempted(exercise: str, outcome: Outcome) -> str:
     return outcome.error
 
 
-def _in_order_of_showing(table: Table, outcomes: list[Outcome], failing: list[int]) -> list[int]:
+def _in_order_of_showing(
+    table: Table, tried: int, costly: set[int], failing: list[int]
+) -> list[int]:
     """One that ended the run; then public before hidden, wrong before costly, and by size."""
     cases = table.task.cases
-    fatal = len(outcomes) - 1 if len(outcomes) < len(cases) else None
+    fatal = tried - 1 if tried < len(cases) else None
     return sorted(
-        failing,
-        key=lambda n: (
-            n != fatal,
-            not cases[n].public,
-            is_right(table, n, outcomes[n]),
-            cases[n].size(),
-        ),
+        failing, key=lambda n: (n != fatal, not cases[n].public, n in costly, cases[n].size())
     )
 
 
@@ -143,7 +145,7 @@ def _wrong_number(table: Table, outcome: Outcome) -> str:
     return f"{found}, which is not {f'within {tolerance:g} of ' if tolerance else ''}the answer."
 
 
-def _example(table: Table, number: int, outcome: Outcome) -> Example:
+def _example(table: Table, number: int, outcome: Outcome, right: bool) -> Example:
     task, case = table.task, table.task.cases[number]
     return Example(
         task.rules[case.rule],
@@ -155,7 +157,7 @@ def _example(table: Table, number: int, outcome: Outcome) -> Example:
         task.setup.strip(),
         as_code(task, case),
         case.public,
-        is_right(table, number, outcome),
+        right,
     )
 
 
@@ -168,7 +170,9 @@ def _what_happened(example: Example, overspent: list[str]) -> str:
     )
 
 
-def _tally(table: Table, rule: int, outcomes: list[Outcome], failing: list[int]) -> str:
+def _tally(
+    table: Table, rule: int, outcomes: list[Outcome], costly: set[int], failing: list[int]
+) -> str:
     """Only what was seen: a criterion's cases can fail through a mistake that is not about it."""
     own = [number for number, case in enumerate(table.task.cases) if case.rule == rule]
     failed = [number for number in own if number in failing]
@@ -178,18 +182,17 @@ def _tally(table: Table, rule: int, outcomes: list[Outcome], failing: list[int])
     share = f"{len(failed)} of {len(own)} cases" if len(own) > 1 else "its case"
     if all(outcomes[number].raised for number in failed):
         return f"an error on {share}"
-    if all(is_right(table, number, outcomes[number]) for number in failed):
+    if costly.issuperset(failed):
         return f"outside the budget on {share}"
     return f"fails on {share}"
 
 
-def _overspent(table: Table, outcomes: list[Outcome], shown: int, failing: list[int]) -> list[str]:
+def _overspent(table: Table, outcomes: list[Outcome], shown: int, costly: list[int]) -> list[str]:
     """Of right answers alone. A wrong one's cost may be only the result of its mistake."""
     found: dict[str, str] = {}
-    for number in [shown, *failing]:
-        if is_right(table, number, outcomes[number]):
-            rule = table.task.rules[table.task.cases[number].rule]
-            where = "" if number == shown else f'On a case of "{rule.name}": '
-            for name, message in broken_limits(table, number, outcomes[number]).items():
-                found.setdefault(name, where + message)
+    for number in costly:
+        rule = table.task.rules[table.task.cases[number].rule]
+        where = "" if number == shown else f'On a case of "{rule.name}": '
+        for name, message in broken_limits(table, number, outcomes[number]).items():
+            found.setdefault(name, where + message)
     return list(found.values())
