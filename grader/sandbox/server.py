@@ -12,15 +12,15 @@ import signal
 import socket
 import subprocess
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
 from importlib import import_module
 from time import monotonic
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import psutil
 
-from grader.sandbox import protocol, scratch, surroundings
+from grader.sandbox import protocol, scratch, surroundings, warming
 from grader.sandbox.limits import Limits, keep_to
 from grader.sandbox.meter import TICK, Meter, descendants
 from grader.sandbox.protocol import Ending, Folder, Order
@@ -60,8 +60,8 @@ class Server:
             self._confinement = confinement.Confinement(folder, whole, listed, setting["user"])
         _prctl(CHILD_SUBREAPER, 1, 0, 0, 0)  # orphans become ours, so none is lost from sight
         self._shell = surroundings.prepare(folder.profile)
-        for module in ALWAYS_LOADED:
-            _preload(module)
+        self._loaded: set[str] = set()
+        self._preload(ALWAYS_LOADED)
 
     def learn(self, tasks: list[Any]) -> None:
         self._tasks = list(map(Task.from_json, tasks))
@@ -77,8 +77,7 @@ class Server:
     def run(self, order: Order) -> Ending:
         meter = Meter(self._folder, order, self._limits)
         if self._setting["fork"]:
-            for module in order.preload:
-                _preload(module)
+            self._preload(order.preload)
             gc.freeze()  # or a collection in the child would copy every page
             status = self._fork(meter)
         else:
@@ -89,6 +88,16 @@ class Server:
         starved = status in KILLED and not meter.exceeded
         starved |= meter.starved or meter.is_disk_low()
         return Ending(meter.exceeded or reason, *meter.position[:2], meter.crowded, starved)
+
+    def _preload(self, modules: Iterable[str]) -> None:
+        if new := [module for module in modules if module not in self._loaded]:
+            self._loaded.update(new)
+            for module in new:
+                with suppress(Exception):
+                    import_module(module)
+            warming.warm_up()
+            with suppress(OSError, psutil.Error):
+                warming.gather_pages()
 
     def _fork(self, meter: Meter) -> int:
         lifeline, far_end = socket.socketpair()
@@ -165,12 +174,6 @@ class Server:
         if orphaned or not self._folder.request.exists():  # the grader withdraws it to stop us
             raise SystemExit
         meter.tick()
-
-
-@cache
-def _preload(module: str) -> None:
-    with suppress(Exception):
-        import_module(module)
 
 
 def _end(child: int, strays: bool) -> int:
