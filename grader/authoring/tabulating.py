@@ -13,16 +13,28 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from grader.assignment import Assignment
+from grader.assignment import COURSE, Assignment
 from grader.errors import GraderError
-from grader.exercise import Budget, Exercise, Inputs
+from grader.exercise import Budget, Exercise, Inputs, Program
 from mrlib.tutor.agreeing import broken_limits
 from mrlib.tutor.budgets import Limits
 from mrlib.tutor.diagnosing import as_known
 from mrlib.tutor.freezing import thaw
 from mrlib.tutor.running import Guard, helpers, run_exercise
 from mrlib.tutor.sealing import is_number, seal
-from mrlib.tutor.table import Case, KnownMistake, Outcome, Results, Rule, Table, Task
+from mrlib.tutor.table import (
+    SUFFIX,
+    TABLES,
+    Case,
+    KnownMistake,
+    Outcome,
+    Results,
+    Rule,
+    Table,
+    Task,
+    from_json,
+    to_json,
+)
 
 WRITEFILE = re.compile(r"^%%writefile +(\S+) *\n", re.MULTILINE)
 DEFINED = re.compile(r"^(?:def|class) (\w+)", re.MULTILINE)
@@ -37,6 +49,20 @@ def public_tables(assignment: Assignment) -> list[Table]:
 def grading_tables(assignment: Assignment) -> list[Table]:
     """The same, with the hidden cases after the public ones."""
     return [_table(assignment, exercise, hidden=True) for exercise in assignment.exercises]
+
+
+def tables_for_a_class(assignment: Assignment) -> list[Table]:
+    """As `grading_tables`, but the wrong programs of the kit's own lessons are not run again.
+
+    What they give is in the table that is built and shipped with them, which `mr.check` goes by.
+    """
+    path = TABLES / (assignment.name + SUFFIX)
+    is_shipped = assignment.folder.parent == COURSE.resolve() and path.is_file()
+    shipped = {t.task.id: t for t in from_json(path.read_bytes())} if is_shipped else {}
+    return [
+        _table(assignment, exercise, hidden=True, shipped=shipped.get(exercise.id))
+        for exercise in assignment.exercises
+    ]
 
 
 def results_of(
@@ -68,7 +94,9 @@ def working_folder(assignment: Assignment, task: Task, program: str = "") -> Ite
         yield
 
 
-def _table(assignment: Assignment, exercise: Exercise, hidden: bool) -> Table:
+def _table(
+    assignment: Assignment, exercise: Exercise, hidden: bool, shipped: Table | None = None
+) -> Table:
     public = _public_task(exercise)
     task = (
         public._replace(cases=public.cases + _hidden_cases(exercise, public)) if hidden else public
@@ -93,15 +121,27 @@ def _table(assignment: Assignment, exercise: Exercise, hidden: bool) -> Table:
         for message in broken_limits(table, number, outcome).values():
             inputs = task.cases[number].inputs
             raise GraderError(f"{solved} is outside its own budget on {inputs}.\n{message}")
+    if shipped and _is_current(shipped, assignment, table):
+        return table._replace(known=shipped.known)
     return table._replace(known=list(_known_mistakes(assignment, table.public())))
 
 
+def _is_current(shipped: Table, assignment: Assignment, table: Table) -> bool:
+    hints = [(known.name, known.hint) for known in shipped.known]
+    wanted = [(program.name, program.hint) for program in _hinted(assignment, table)]
+    return hints == wanted and to_json([shipped.public()]) == to_json([table.public()])
+
+
+def _hinted(assignment: Assignment, table: Table) -> list[Program]:
+    wrong = assignment.programs(table.task.id, "wrong")
+    return [each._replace(hint=" ".join(each.hint.split())) for each in wrong if each.hint]
+
+
 def _known_mistakes(assignment: Assignment, table: Table) -> Iterator[KnownMistake]:
-    for program in assignment.programs(table.task.id, "wrong"):
-        if program.hint:
-            outcomes = results_of(assignment, table.task, program.code).outcomes
-            kept = [as_known(table, number, outcome) for number, outcome in enumerate(outcomes)]
-            yield KnownMistake(program.name, " ".join(program.hint.split()), kept)
+    for program in _hinted(assignment, table):
+        outcomes = results_of(assignment, table.task, program.code).outcomes
+        kept = [as_known(table, number, outcome) for number, outcome in enumerate(outcomes)]
+        yield KnownMistake(program.name, program.hint, kept)
 
 
 def _limits(exercise: Exercise, task: Task, case: Case, outcome: Outcome) -> Limits:

@@ -18,7 +18,7 @@ from typing import TypeVar
 import psutil
 
 from grader.assignment import Assignment
-from grader.authoring.tabulating import grading_tables
+from grader.authoring.tabulating import tables_for_a_class
 from grader.errors import GraderError
 from grader.notebook.planning import Lesson, Plan, make_plan
 from grader.sandbox import selftest
@@ -77,7 +77,7 @@ class Examiner:
 
     @cached_property
     def tables(self) -> list[Table]:
-        return grading_tables(self._assignment)
+        return tables_for_a_class(self._assignment)
 
     def __enter__(self) -> "Examiner":
         if self._sandbox and sys.platform != "linux":
