@@ -62,6 +62,7 @@ class Server:
         self._shell = surroundings.prepare(folder.profile)
         self._loaded: set[str] = set()
         self._preload(ALWAYS_LOADED)
+        warming.warm_up()
 
     def learn(self, tasks: list[Any]) -> None:
         self._tasks = list(map(Task.from_json, tasks))
@@ -95,7 +96,6 @@ class Server:
             for module in new:
                 with suppress(Exception):
                     import_module(module)
-            warming.warm_up()
             with suppress(OSError, psutil.Error):
                 warming.gather_pages()
 

@@ -10,7 +10,7 @@ from mrlib.tutor.running import run_exercise
 from mrlib.tutor.table import Case, Rule, Task
 
 HUGE_PAGE, MADV_COLLAPSE = 2**21, 25
-ROUNDS = 10  # a function is specialised after its first few calls
+ROUNDS = 4  # a function is specialised after its first few calls
 CALLS = (
     "mr.map_reduce(partial(mapper), reducer, lines)",
     "mr.map_reduce(mapper, reducer, lines, combiner=reducer)",
