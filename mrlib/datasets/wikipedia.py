@@ -4,6 +4,7 @@ import bz2
 import io
 import os
 import re
+import sys
 import tarfile
 import tempfile
 from contextlib import suppress
@@ -81,6 +82,8 @@ def _keep(links: "DataFrame") -> None:
 def _download(url: str) -> bytes:
     if os.environ.get("MRLIB_OFFLINE"):
         raise DataError("MRLIB_OFFLINE is set, so nothing is downloaded")
+    if sys.platform == "emscripten":
+        raise DataError("Python in a browser can't download it")
     from http.client import HTTPException
     from urllib.request import Request, urlopen
 
