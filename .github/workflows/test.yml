@@ -17,7 +17,10 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: ${{ matrix.python }}
+          # The last is the default. The tests of Colab's pins need 3.13 as well.
+          python-version: |
+            3.13
+            ${{ matrix.python }}
       - uses: actions/setup-java@v4
         with:
           distribution: temurin
