@@ -243,10 +243,13 @@ def _evaluate(rdd: Any) -> list[Any]:
         context.addJobTag(tag)
         return rdd.collect()
 
-    with ThreadPoolExecutor(1) as thread:
-        future = thread.submit(collect)
+    with ThreadPoolExecutor(2) as threads:
+        future = threads.submit(collect)
         try:
-            _show_progress(context, future)
+            # An interrupt during any call to Java makes py4j send `collect` again, without its tag.
+            threads.submit(_show_progress, context, future)
+            while not future.done():
+                wait([future], 0.5)
             return future.result()
         except Py4JJavaError as error:
             said = re.split(r"\n\s*at ", str(error.java_exception.getMessage()))[0].strip()
