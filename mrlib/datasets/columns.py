@@ -27,7 +27,7 @@ ASIDE = r"|unnamed\d+|index|weight|count|time(stamp)?|date|year"  # never a page
 
 def headed(header: Row, pattern: str) -> list[int]:
     """The columns whose heading fits the pattern, whatever its case, marks and unit."""
-    plain = (re.sub(r"\(.*\)|[\W_]", "", cell[:100].lower()) for cell in header[1:])
+    plain = (_plain(cell[:100]) for cell in header[1:])
     return [at for at, heading in enumerate(plain, 1) if re.fullmatch(pattern, heading)]
 
 
@@ -36,7 +36,11 @@ def chosen(header: Row, choice: str | int) -> list[int]:
         return [choice + 1] if 0 <= choice < len(header) - 1 else []
     name = normalize("NFC", choice).strip()
     exact = [at for at, cell in enumerate(header[1:], 1) if normalize("NFC", cell).strip() == name]
-    return exact or headed(header, re.sub(r"\(.*\)|[\W_]", "", name.lower()))
+    return exact or headed(header, _plain(name))
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"\(.*\)|[\W_]", "", heading.lower())
 
 
 def ask(row: Row, path: FilePath, first: str, second: str, otherwise: str = "") -> NoReturn:
