@@ -1,6 +1,5 @@
 """Run a job on this computer's cores."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,6 +13,7 @@ from typing import Any
 from mrlib import engine, sums
 from mrlib.backends import pool, tasks, worker
 from mrlib.backends.scheduler import Phase
+from mrlib.cores import cores
 from mrlib.errors import JobError, brief
 from mrlib.job import Function, Job
 from mrlib.progress_bar import Bar
@@ -22,7 +22,8 @@ from mrlib.watcher import Watcher
 
 MOST_WORKERS = 256
 SPLIT_BYTES = 4_000_000  # of a stream, for one map task
-SPLIT_RECORDS = 400_000  # of a list; the workers have nothing to do until one is packed
+# A worker has nothing to do until its first split is packed, but each split costs a merge.
+SHORT_SPLIT, LONG_SPLIT = 60_000, 400_000  # records of a list
 PARTITION_RECORDS = 4_000  # sorting and reducing are far quicker within the processor's cache
 MOST_PARTITIONS = 12  # for each worker; with more, the merge loses what the reduce tasks gain
 
@@ -50,8 +51,7 @@ class Processes:
     ) -> None:
         if n is not None and not (isinstance(n, Integral) and 1 <= n <= MOST_WORKERS):
             raise JobError(f"`Processes` takes from 1 to {MOST_WORKERS} workers, not {brief(n)}.")
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self.n = int(n or cores or 1)
+        self.n = int(n or cores())
         crash = [crash] if isinstance(crash, str) else crash or ()
         self.crash = _orders(Counter(crash) if isinstance(crash, Iterable) else crash)
         self.delay = _orders(delay or {})
@@ -75,7 +75,7 @@ class Processes:
             self._check_orders(job)
         job = watcher.plan(job, records, self.n)
         each = len(records) // self.n if isinstance(records, list) else 0
-        splits = job.splits or self.n * (each // SPLIT_RECORDS + 1)
+        splits = job.splits or self.n * (max(min(each // SHORT_SPLIT, 2), each // LONG_SPLIT) + 1)
         partitions = job.partitions or self.n * min(each // PARTITION_RECORDS + 1, MOST_PARTITIONS)
         job = job._replace(partitions=partitions)
         waves = tasks.waves(records, splits, self.n, SPLIT_BYTES)

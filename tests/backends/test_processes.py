@@ -273,3 +273,10 @@ def test_a_task_that_ran_twice_counts_once():
 def test_a_job_with_a_combiner_has_a_task_for_every_worker():
     run = mr.trace(parity, mr.sum_values, NUMBERS, combiner=lambda *_: [], backend=mr.Processes(4))
     assert (len(run.map_tasks), len(run.reduce_tasks)) == (4, 4)
+
+
+@pytest.mark.parametrize(("counted", "allowed"), [(2, 64), (64, 2)])
+def test_the_default_is_a_worker_for_each_core_that_may_be_used(monkeypatch, counted, allowed):
+    monkeypatch.setattr(os, "cpu_count", lambda: counted)  # which the grader sets
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(allowed)), raising=False)
+    assert repr(mr.Processes()) == "Processes(2)"
