@@ -9,6 +9,7 @@ from random import Random
 import pytest
 from support import require
 
+from mrlib.backends.streaming import lines
 from mrlib.backends.streaming.command import main
 
 LIBRARY = "org.apache.hadoop.mapred.lib"
@@ -61,22 +62,32 @@ def folders(tmp_path_factory):
             "lines": [f"{key}{mark}{row}" for row, key in enumerate(keys)],
             "properties": [f"{name}={value}" for name, value in properties.items()],
         }
-        for name, lines in files.items():
-            (folder / name).write_bytes("\n".join(lines).encode())
+        for name, rows in files.items():
+            (folder / name).write_bytes("\n".join(rows).encode())
     jars, program = Path(pyspark.origin).parent / "jars", Path(__file__).parent / "HadoopOrder.java"
     subprocess.run(["java", "-cp", str(jars / "*"), program, *folders], check=True)
     return folders
 
 
+@pytest.mark.parametrize("batch", [lines._BATCH, 50])
 @pytest.mark.parametrize("number", range(len(JOBS)))
-def test_each_line_is_where_hadoop_puts_it(folders, number):
+def test_each_line_is_where_hadoop_puts_it(folders, number, batch, monkeypatch, tmp_path):
+    monkeypatch.setattr(lines, "_BATCH", batch)
     folder, flags = folders[number], [f"-D{name}={value}" for name, value in JOBS[number].items()]
     main(
-        [*flags, "-input", str(folder / "lines"), "-output", str(folder / "out"), "-mapper", "cat"]
+        [
+            *flags,
+            "-input",
+            str(folder / "lines"),
+            "-output",
+            str(tmp_path / "out"),
+            "-mapper",
+            "cat",
+        ]
     )
     ours = [
         (partition, int(line.rpartition(b"\t")[2]))
-        for partition, part in enumerate(sorted(folder.glob("out/part-*")))
+        for partition, part in enumerate(sorted(tmp_path.glob("out/part-*")))
         for line in part.read_bytes().splitlines()
     ]
     answer = [

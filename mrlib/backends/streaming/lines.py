@@ -13,6 +13,8 @@ from mrlib.backends.streaming.options import Layout, Options, Span
 
 _BATCH = 2**18  # bytes handled at once, few enough to stay in the processor's cache
 _NUMBER = re.compile(rb"-?\d*\.?\d*")
+_THIRTY_FIRST = pow(31, -1, 2**32)
+_HALF = np.uint64(32)  # bits
 _MISSING = -1  # the length of a span that a key doesn't reach
 
 
@@ -109,7 +111,8 @@ class Lines:
         elif span.last_field:
             ends = np.minimum(self._nth(mark, span.last_field), ends)
         is_there = starts < self.key_ends
-        return np.where(is_there, starts, 0), np.where(is_there, (ends - starts).clip(0), _MISSING)
+        lengths = np.where(is_there, (ends - starts).clip(0), _MISSING)
+        return np.where(is_there, starts, self.starts), lengths
 
     def _order_as_numbers(self, starts: ndarray, lengths: ndarray) -> ndarray:
         """As far as each is a plain decimal, so that a word is 0. Hadoop puts 07 before 7."""
@@ -133,15 +136,25 @@ class Lines:
             # The eighth byte holds how many are left, so that a key comes before a longer one.
             left = lengths.clip(max=8) + 1
             heads = words[starts] & masks[left] | left.astype(np.uint64)
-            by = heads.argsort(kind="stable") if runs is None else np.lexsort((heads, runs))
+            by = _lexsort([heads, heads >> _HALF, *([] if runs is None else [runs])])
             order[unsettled], heads = order[unsettled][by], heads[by]
             ties = (heads[1:] == heads[:-1]) & (heads[1:] & np.uint64(255) == 9)
             if runs is not None:
                 ties &= runs[1:] == runs[:-1]
             goes_on = np.append(ties, False) | np.append(False, ties)
-            runs, by = np.append(True, ~ties).cumsum()[goes_on], by[goes_on]
+            runs, by = np.append(True, ~ties).cumsum(dtype=np.uint64)[goes_on], by[goes_on]
             unsettled, starts, lengths = unsettled[goes_on], starts[by] + 7, lengths[by] - 7
         return order
+
+
+def _lexsort(columns: list[ndarray]) -> ndarray:
+    """`np.lexsort` on each column's lower half. Plain numbers sort far quicker than rows do."""
+    rows = numbers = np.arange(len(columns[0]), dtype=np.uint32)
+    for column in columns:
+        numbered = column[rows] << _HALF | numbers
+        numbered.sort()
+        rows = rows[numbered.astype(np.uint32)]
+    return rows
 
 
 def _batches(starts: ndarray, lengths: ndarray) -> Iterator[tuple[slice, ndarray, ndarray]]:
@@ -156,14 +169,23 @@ def _batches(starts: ndarray, lengths: ndarray) -> Iterator[tuple[slice, ndarray
 
 
 def _hashed(so_far: ndarray | int, units: ndarray, starts: ndarray, lengths: ndarray) -> ndarray:
-    """Java's `hash = 31 * hash + unit` over each stretch, as a sum of powers of 31."""
-    powers = np.full(lengths.max(initial=0) + 1, 31, np.uint32)
-    powers[0] = 1
-    powers = powers.cumprod(dtype=np.uint32)
-    hashes = so_far * powers[lengths]
-    for batch, places, offsets in _batches(starts, lengths):
-        to_come = (starts[batch] + lengths[batch] - 1).repeat(lengths[batch]) - places
-        terms = units[places].astype(np.uint32) * powers[to_come]
-        sums = np.append(np.uint32(0), terms.cumsum(dtype=np.uint32))
-        hashes[batch] += sums[offsets + lengths[batch]] - sums[offsets]
+    """Java's `hash = 31 * hash + unit` over each stretch. The stretches come in the text's order.
+
+    Divided by 31 for each place, which 32-bit numbers allow, units can share one running sum.
+    """
+    longest = int(lengths.max(initial=0))
+    up, down = (_powers(base, min(_BATCH + longest, len(units))) for base in (31, _THIRTY_FIRST))
+    hashes = so_far * up[lengths]
+    edges = starts.searchsorted(np.arange(0, len(units) + _BATCH, _BATCH))
+    for number, (low, high) in enumerate(pairwise(edges)):
+        if low < high:
+            window = units[number * _BATCH :][: len(up) - 1].astype(np.uint32)
+            sums = np.append(np.uint32(0), (window * down[1 : len(window) + 1]).cumsum(0, "u4"))
+            first = starts[low:high] - number * _BATCH
+            last = first + lengths[low:high]
+            hashes[low:high] += (sums[last] - sums[first]) * up[last]
     return hashes
+
+
+def _powers(base: int, highest: int) -> ndarray:
+    return np.append(np.uint32(1), np.full(highest, base, np.uint32).cumprod(dtype=np.uint32))

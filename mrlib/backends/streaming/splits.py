@@ -56,7 +56,10 @@ def find_splits(inputs: Iterable[str | Path], maps: int, most_bytes: int) -> lis
         if path.suffix in _PACKED or not size:
             splits.append(Split(path, 0, None))
         else:
-            step = ceil(size / ceil(size / most_bytes))
+            pieces = ceil(size / most_bytes)
+            if pieces > 4:  # an odd one out would run alone, on any usual number of cores
+                pieces += pieces % 2
+            step = ceil(size / pieces)
             splits += [Split(path, start, start + step) for start in range(0, size, step)]
     return splits
 

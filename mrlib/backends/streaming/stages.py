@@ -3,12 +3,12 @@
 import os
 import re
 import shutil
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from mrlib.backends.streaming.lines import Lines
 from mrlib.backends.streaming.options import Layout, Options
 from mrlib.backends.streaming.scripts import Scripts
 from mrlib.backends.streaming.splits import Split, blocks, find_splits
+from mrlib.cores import cores
 from mrlib.errors import JobError
 
 Blocks = Iterator[bytes]  # whole lines, many at a time
@@ -47,9 +48,10 @@ def run_job(request: Request, watch: Watcher | None = None) -> Scripts:
     # Beside the output, since the system's temporary folder may be held in memory.
     with TemporaryDirectory(prefix="_mrstream", dir=output.absolute().parent) as scratch:
         run = _Run(request, Path(scratch), watch)
-        sent = run.each(run.map_task, splits)
+        sent = run.each(run.map_task, enumerate(splits))
         inboxes = [[p for task in sent for p in task[n]] for n in range(options.reducers)]
-        run.each(run.reduce_task, inboxes)
+        # The largest first, or it might run on alone at the end.
+        run.each(run.reduce_task, sorted(enumerate(inboxes), key=lambda task: -_size(task[1])))
         (run.draft / "_SUCCESS").touch()
         run.draft.rename(output)
     return run.scripts
@@ -66,10 +68,10 @@ class _Run:
             environment[re.sub(r"[^A-Za-z0-9]", "_", name)] = value
         self.scripts = Scripts(folder, environment | dict(request.variables), self.options.timeout)
 
-    def each(self, task: Callable, inputs: Sequence) -> list:
+    def each(self, task: Callable, inputs: Iterable[tuple[int, Any]]) -> list:
         """Run a stage's tasks on every core. The first to fail stops the others."""
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            futures = [pool.submit(task, number, given) for number, given in enumerate(inputs)]
+        with ThreadPoolExecutor(cores()) as pool:
+            futures = [pool.submit(task, number, given) for number, given in inputs]
             try:
                 done, _ = wait(futures, return_when=FIRST_EXCEPTION)
                 return [future.result() for future in futures if future in done]
@@ -119,7 +121,7 @@ class _Run:
     def reduce_task(self, number: int, parcels: list[Parcel]) -> None:
         where = f"on partition {number}"
         printed = self._through("reducer", number, where, self._sorted(number, parcels), {})
-        if not any(size for _, _, size in parcels):  # Hadoop runs it, and drops what it prints
+        if not _size(parcels):  # Hadoop runs it, and drops what it prints
             printed = (b"" for _ in printed)
         self._write_part(number, self._seen("reduced", number, printed), self.options.reduce_layout)
 
@@ -153,6 +155,10 @@ class _Run:
             if self.watch:
                 self.watch(step, task, block)
             yield block
+
+
+def _size(parcels: list[Parcel]) -> int:
+    return sum(size for _, _, size in parcels)
 
 
 def _read(parcel: Parcel) -> bytes:
