@@ -135,8 +135,10 @@ def _run(job: Job, records: Any, backend: Any, vectorized: bool, watcher: Watche
         records = as_records(records)
         if sums.only_sums(job) and not watcher.is_on:
             return sums.finish(job, sums.fold(job, progress(records)))
-        run_tasks = partial(watcher.run_tasks, engine.run_here)
-        return engine.run(job, _splits_with_a_bar(records, job.splits), run_tasks)
+        splits = _splits_with_a_bar(records, job.splits)
+        if not watcher.is_on:
+            return engine.run(job, splits)
+        return engine.run(job, splits, partial(watcher.run_tasks, engine.run_here))
 
 
 def _splits_with_a_bar(records: Iterable[Record], splits: int | None) -> Iterable[Any]:

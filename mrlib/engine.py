@@ -179,7 +179,7 @@ def reduce_task(job: Job, groups: Groups) -> Reduced:
         part = reduce_phase(job, job.watch("keys", keys), value_lists)
     except JobError as error:  # kept for the merge: another partition may fail on an earlier key
         part = Reduced([], [], error=error)
-    return job.watch("reduce", part._replace(keys=first_keys, group_keys=keys))
+    return job.watch("reduce", Reduced(part.outputs, part.ends, first_keys, keys, part.error))
 
 
 def run_here(phase: str, task: Function, job: Job, inputs: Iterable[Any]) -> Iterable[Any]:

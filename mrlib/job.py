@@ -120,7 +120,7 @@ def make_job(
         "group_key": group_key,
     }
     given = {role: function for role, function in options.items() if function is not None}
-    for name, count in {"splits": splits, "partitions": partitions}.items():
+    for name, count in ("splits", splits), ("partitions", partitions):
         if count is not None and not (isinstance(count, Integral) and 1 <= int(count) <= 10_000):
             raise JobError(f"`{name}` must be a whole number from 1 to 10,000, not {brief(count)}.")
     if reducer is None and given:
@@ -129,13 +129,12 @@ def make_job(
             "nothing.\nLeave that out, or give the job a reducer.",
             "needs-a-reducer",
         )
-    return Job(
-        _checked("mapper", mapper),
-        None if reducer is None else _checked("reducer", reducer),
-        splits=splits,
-        partitions=partitions or (PARTITIONS if partitioner else None),
-        **{role: _checked(role, function) for role, function in given.items()},
-    )
+    mapper = _checked("mapper", mapper)
+    reducer = None if reducer is None else _checked("reducer", reducer)
+    for role, function in given.items():
+        given[role] = _checked(role, function)
+    partitions = partitions or (PARTITIONS if partitioner else None)
+    return Job(mapper, reducer, splits=splits, partitions=partitions, **given)
 
 
 def _checked(role: str, function: Any) -> Any:

@@ -27,14 +27,17 @@ def count(name: Hashable, by: float = 1) -> None:
         counters[name] = counters.get(name, 0) + by
 
 
-@contextmanager
-def counting(counters: Counters | None) -> Iterator[None]:
+class counting:
     """Send what is counted inside to `counters`, or nowhere."""
-    before = _counters.set(counters)
-    try:
-        yield
-    finally:
-        _counters.reset(before)
+
+    def __init__(self, counters: Counters | None) -> None:
+        self.counters = counters
+
+    def __enter__(self) -> None:
+        self.before = _counters.set(self.counters)
+
+    def __exit__(self, *_: object) -> None:
+        _counters.reset(self.before)
 
 
 def added_up(tallies: Iterable[Counters]) -> Counters:

@@ -250,12 +250,12 @@ def running(job: Job, watcher: Watcher) -> Iterator[None]:
         measuring.note(watcher.cost(job))
 
 
-@contextmanager
-def fewer_collections() -> Iterator[None]:
+class fewer_collections:
     """Python's cycle collector keeps rereading a job's growing lists. Let it run less often."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(500_000, *thresholds[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
+
+    def __enter__(self) -> None:
+        self.before = gc.get_threshold()[0]
+        gc.set_threshold(500_000)
+
+    def __exit__(self, *_: object) -> None:
+        gc.set_threshold(self.before)
