@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 .PHONY: lab test demo
 
@@ -15,8 +16,8 @@ test: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/python -m mypy
-	$(BIN)/python -m pytest
-	$(BIN)/python -m pytest --nbval grader/course
+	$(PYTEST)
+	$(PYTEST) --nbval grader/course
 
 demo: .venv/installed
 	$(BIN)/python -m grader demo --out demo
