@@ -11,6 +11,7 @@ from typing import Annotated, Any, NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
 import msgspec
+from packaging.requirements import InvalidRequirement, Requirement
 
 from grader.errors import GraderError
 from grader.gradebook.times import EXAMPLE, Clock
@@ -57,6 +58,7 @@ class _AsWritten(msgspec.Struct, forbid_unknown_fields=True):
     students: dict[str, str | int] = {}
     files: dict[str, str] = {}
     limits: dict[str, Annotated[float, msgspec.Meta(gt=0, le=10**6)]] = {}
+    libraries: list[str] = []
 
 
 class Settings(NamedTuple):
@@ -73,6 +75,7 @@ class Settings(NamedTuple):
     limits: Limits = Limits()
     optional: frozenset[str] = frozenset()  # the marked parts that are extra credit
     students: dict[str, str] = {}  # noqa: RUF012  # a download's name for them, and the gradebook's
+    libraries: tuple[str, ...] = ()  # to install in a container, and on Gradescope
 
 
 def read_settings(
@@ -114,7 +117,17 @@ def read_settings(
         _limits(written.limits, f"{where}, [limits]"),
         frozenset(part for part, given in marked.items() if given.extra_credit),
         {name: str(row) for name, row in written.students.items()},
+        _libraries(written.libraries, where),
     )
+
+
+def _libraries(listed: list[str], where: str) -> tuple[str, ...]:
+    try:
+        return tuple(sorted({str(Requirement(text)) for text in listed}))
+    except InvalidRequirement as error:
+        raise GraderError(
+            f'{where}: list `libraries` as pip names them, as in ["nltk", "scipy>=1.13"].'
+        ) from error
 
 
 def _parse(path: Path) -> _AsWritten:

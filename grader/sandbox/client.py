@@ -106,7 +106,8 @@ class WarmServer:
             if self._data_files:
                 shutil.copytree(self._data, folder.data)
         if user := self._setting["user"]:
-            folder.path.chmod(0o711)
+            os.chown(folder.path, -1, user)
+            folder.path.chmod(0o710)  # no classmate's user can enter
             os.chown(folder.scratch, user, user)
         program = f"import sys; sys.path[:] = {path!a}; "
         program += "import grader.sandbox.server as server; server.serve()"
@@ -144,6 +145,7 @@ class WarmServer:
                 make = partial(os.symlink, self.folder.data / name)
             scratch.put(root, f"{work.folders[0]}/data/{name}", make)
         if user := self._setting["user"]:
+            root.chmod(0o700)  # whatever the last student made of it
             for path in root.rglob("*"):
                 os.chown(path, user, user, follow_symlinks=False)
 
