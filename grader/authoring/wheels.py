@@ -83,10 +83,7 @@ def _metadata(version: str, with_grader: bool) -> dict[str, str]:
         wanted = with_grader or requirement.name in STUDENTS_NEED
         if wanted and ("extra" not in marker or "spark" in marker):
             lines.append(f"Requires-Dist: {requirement}")
-    files = {
-        "METADATA": "\n".join(lines) + "\n",
-        "WHEEL": PURE,
-    }
+    commands = "[console_scripts]\nmrstream = mrlib.backends.streaming.command:main\n"
     if with_grader:
-        files["entry_points.txt"] = "[console_scripts]\nmrgrade = grader.cli:main\n"
-    return files
+        commands += "mrgrade = grader.cli:main\n"
+    return {"METADATA": "\n".join(lines) + "\n", "WHEEL": PURE, "entry_points.txt": commands}
