@@ -25,13 +25,25 @@ _equipped: WeakSet[Any] = WeakSet()
 
 
 def what_is_missing() -> str:
-    """One line that says what to install, or nothing."""
+    """One line that says why Spark can't run here, or nothing."""
+    if sys.platform == "emscripten":
+        return "Spark can't run in a browser. Download the notebook, and open it on Colab."
+    if sys.platform == "win32" and not _has_winutils():
+        return (
+            "On Windows, Spark needs Hadoop's winutils.exe in %HADOOP_HOME%\\bin, and pyspark "
+            "comes without it. To run on Spark, use WSL or Colab."
+        )
     home = os.environ.get("JAVA_HOME")
     java = shutil.which("java", path=Path(home, "bin") if home else None)
     missing = [] if find_spec("pyspark") else ["pyspark (`pip install pyspark`)"]
     if java is None or _java_version(java) < 17:
         missing.append(f"Java 17 or later ({'at JAVA_HOME' if home else 'on the PATH'})")
     return f"To run on Spark, install {' and '.join(missing)}." if missing else ""
+
+
+def _has_winutils() -> bool:
+    home = os.environ.get("HADOOP_HOME")
+    return home is not None and Path(home, "bin", "winutils.exe").is_file()
 
 
 @cache
