@@ -50,8 +50,10 @@ class Spark:
 
     @staticmethod
     def available() -> bool:
-        """Whether pyspark and Java are installed. This does not start Spark."""
-        return not spark_start.what_is_missing()
+        """Whether Spark can run here. If not, it prints why. This does not start Spark."""
+        if missing := spark_start.what_is_missing():
+            print(missing)
+        return not missing
 
     @property
     def context(self) -> Any:

@@ -144,7 +144,8 @@ def test_one_line_says_what_to_install(script, removal, named):
         except mr.JobError as error:
             print(error)
         """)
-    available, message = done.stdout.splitlines()
+    why, available, message = done.stdout.splitlines()
+    assert why == message
     assert available == "False"
     assert named in message
 

@@ -46,7 +46,9 @@ def run_job(request: Request, watch: Watcher | None = None) -> Scripts:
     splits = find_splits(request.inputs, options.maps, options.split_size)
     output.parent.mkdir(parents=True, exist_ok=True)
     # Beside the output, since the system's temporary folder may be held in memory.
-    with TemporaryDirectory(prefix="_mrstream", dir=output.absolute().parent) as scratch:
+    # Windows can't delete what is still open, and that error would hide a script's.
+    beside = output.absolute().parent
+    with TemporaryDirectory(prefix="_mrstream", dir=beside, ignore_cleanup_errors=True) as scratch:
         run = _Run(request, Path(scratch), watch)
         sent = run.each(run.map_task, enumerate(splits))
         inboxes = [[p for task in sent for p in task[n]] for n in range(options.reducers)]
@@ -73,8 +75,11 @@ class _Run:
         with ThreadPoolExecutor(cores()) as pool:
             futures = [pool.submit(task, number, given) for number, given in inputs]
             try:
-                done, _ = wait(futures, return_when=FIRST_EXCEPTION)
-                return [future.result() for future in futures if future in done]
+                while True:  # with no time limit, Windows would not notice an interrupt
+                    done, left = wait(futures, 0.2, FIRST_EXCEPTION)
+                    results = [future.result() for future in futures if future in done]
+                    if not left:
+                        return results
             except BaseException:
                 self.scripts.stopping.set()
                 pool.shutdown(cancel_futures=True)
