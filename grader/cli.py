@@ -1,5 +1,8 @@
 """The `mrgrade` command."""
 
+import io
+import sys
+
 import typer
 
 from grader.authoring.commands import build, release
@@ -22,6 +25,8 @@ app.command()(build)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack the letters of some names
+        sys.stdout.reconfigure(errors="replace")
     try:
         app()
     except (GraderError, DataError, OSError) as error:

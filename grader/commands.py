@@ -1,6 +1,5 @@
 """The `mrgrade` commands that grade a class."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -81,5 +80,4 @@ def demo(out: Out, no_sandbox: NoSandbox = False) -> None:
 def _tell(summary: "Summary", out: Path) -> None:
     from grader.reports.summary import as_text
 
-    encoding = sys.stdout.encoding or "utf-8"  # which may not have the letters of every name
-    typer.echo(as_text(summary, out).encode(encoding, "replace").decode(encoding))
+    typer.echo(as_text(summary, out))

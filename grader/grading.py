@@ -1,8 +1,7 @@
 """`mrgrade grade`: read the inputs, examine each submission, and write the results."""
 
 import gc
-import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from tqdm import tqdm
 
 from grader.assignment import Assignment
 from grader.errors import GraderError
+from grader.faults import in_one_line
 from grader.gradebook.assessing import Assessor
 from grader.gradebook.columns import which_column
 from grader.gradebook.exports import Export, read_export
@@ -32,20 +32,20 @@ from grader.reports.feedback import feedback_for
 from grader.reports.folder import FORM, OWN, OutputFolder
 from grader.reports.pages import Pages
 from grader.reports.summary import Summary
-from grader.sandbox.examiner import Examined, Examiner
+from grader.sandbox.examiner import CannotConfine, Examined, Examiner
 from grader.submissions import Submission, Ungradable, Work
 from grader.submissions.choosing import read_shared_work
-from mrlib.datasets.text import DataError
 
 __all__ = ["Inputs", "grade_class"]
 
 Piece = tuple[Student, Submission, Work]
+Examine = Callable[[Iterable[tuple[Piece, Work]]], Iterator[tuple[Piece, Examined]]]
 
 
 def grade_class(assignment: Assignment, inputs: Inputs, out: Path, sandbox: bool = True) -> Summary:
     """Whatever stops a run, the folder stays as it was."""
     with (
-        _in_one_line(),
+        in_one_line(),
         _collecting_seldom(),
         OutputFolder(out, inputs.paths) as folder,
         Memory(assignment, inputs, out, folder.own) as memory,
@@ -54,24 +54,15 @@ def grade_class(assignment: Assignment, inputs: Inputs, out: Path, sandbox: bool
         private = [out, *inputs.paths, *memory.paths, *earlier_results]
         run = _Run(assignment, inputs, folder, memory, private)  # refuses bad inputs at once
         protected = [path.resolve() for path in private]
-        with Examiner(assignment, run.settings.limits, sandbox, protected) as examiner:
-            run.examine(examiner)
+        try:
+            with Examiner(assignment, run.settings.limits, sandbox, protected) as examiner:
+                run.examine(examiner.examine)
+        except CannotConfine as refusal:
+            from grader.container.outside import examiner_in_a_container
+
+            with examiner_in_a_container(refusal, assignment, run.settings, protected) as contained:
+                run.examine(contained.examine)
         return run.write_results()
-
-
-@contextmanager
-def _in_one_line() -> Iterator[None]:
-    try:
-        yield
-    except (GraderError, DataError):
-        raise
-    except Exception as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        what = " ".join(f"{type(error).__name__}: {error}".split())[:300]
-        raise GraderError(
-            f"Stopped by a fault in the grader or the assignment, and no grade was written "
-            f"({what}, at {frame.filename}, line {frame.lineno})."
-        ) from error
 
 
 @contextmanager
@@ -138,9 +129,9 @@ class _Run:
             problem = f"{export.header[export.grade_at]!r} already holds grades. Is it the one?"
             raise which_column(path, problem, export.columns)
 
-    def examine(self, examiner: Examiner) -> None:
+    def examine(self, examine: Examine) -> None:
         with tqdm(total=len(self.students), unit=" students", disable=None, leave=False) as bar:
-            for piece, examined in examiner.examine(self._work()):
+            for piece, examined in examine(self._work()):
                 self._record(piece, examined)
                 bar.update(len(self.grades) - bar.n)
 

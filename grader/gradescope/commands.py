@@ -16,7 +16,7 @@ def gradescope(
         "autograder.zip"
     ),
     settings: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Settings, for their points and limits.")
+        Path | None, typer.Option(metavar="FILE", help="Settings: points, limits and libraries.")
     ] = None,
 ) -> None:
     """Write the zip that Gradescope asks for under Configure Autograder."""

@@ -33,6 +33,7 @@ def write_autograder(assignment: Assignment, out: Path, settings_path: Path | No
         limits = replace(limits, memory_mb=MEMORY_MB)
     setting = {"name": assignment.name, "points": settings.points, "limits": asdict(limits)}
     files = {"setting.json": json.dumps(setting).encode(), **_assignment_files(assignment)}
+    files["libraries.txt"] = "".join(f"{line}\n" for line in settings.libraries).encode()
     for name in SCRIPTS:
         files[name] = Path(__file__).with_name(name).read_text(encoding="utf-8").encode()
     with TemporaryDirectory() as folder:

@@ -1,10 +1,9 @@
 """Grade one submission in Gradescope's container, and write its results.json."""
 
 import json
-import os
 import sys
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +13,16 @@ from grader.errors import GraderError
 from grader.gradebook.points import rounded
 from grader.gradebook.scheme import Scheme
 from grader.gradebook.settings import Settings
+from grader.sandbox import selftest
 from grader.sandbox.examiner import Examined, Examiner
 from grader.sandbox.limits import Limits
-from grader.sandbox.paths import GRADER
+from grader.sandbox.separation import shut_out_students
 from grader.submissions import Ungradable, Work, read_folder
 from mrlib.tutor.judging import Verdict
 from mrlib.tutor.showing import as_text
 from mrlib.tutor.table import Table
 
-STUDENT = 64_123  # a user id that owns nothing
+NewExaminer = Callable[[list[Table]], AbstractContextManager[Examiner]]
 WELCOME = (
     "{} was graded. These are the public cases, as in `mr.check`. Your points come from these and "
     "from new cases of the same kinds, and are shown when grades are published."
@@ -40,26 +40,34 @@ OTHER_VERSION = (
 
 
 def main(root: Path, is_set_up: bool) -> None:
-    user = STUDENT if os.geteuid() == 0 else None
-    if user:  # there may be no Landlock, so let permissions guard the answers and the results
-        root.chmod(0o700)
-        if GRADER.is_relative_to(Path(sys.prefix).resolve()):
-            GRADER.chmod(0o700)
+    """`run_autograder` has left a note that nothing was graded. Only whole results replace it."""
+    user = shut_out_students(root)
     setting = json.loads((root / "source" / "setting.json").read_bytes())
     assignment = Assignment(root / "source" / setting["name"])
-    examiner = partial(Examiner, assignment, Limits(**setting["limits"]), True, [root], 1, user)
+    limits = Limits(**setting["limits"])
+
+    @contextmanager
+    def tested_examiner(tables: list[Table]) -> Iterator[Examiner]:
+        examiner = Examiner(assignment, limits, True, [root], 1, user, self_test=False)
+        examiner.tables = tables
+        with examiner:
+            # Each time, since the image may run under another kernel than it was built on.
+            selftest.probe_confinement(examiner.examine_one, assignment, is_alone=True)
+            selftest.try_the_solved_notebook(examiner.examine_one, assignment)
+            yield examiner
+
     if is_set_up:
-        with examiner(self_test=True):
+        with tested_examiner(grading_tables(assignment)):
             return
     scheme = Scheme(assignment.exercises, Settings(points=setting["points"]))
-    results = _results(root, assignment, scheme, partial(examiner, self_test=False))
-    (root / "results").mkdir(exist_ok=True)
-    text = json.dumps(results | {"stdout_visibility": "hidden"}, indent=1)
-    (root / "results" / "results.json").write_text(text, encoding="ascii")
+    results = _results(root, assignment, scheme, tested_examiner) | {"stdout_visibility": "hidden"}
+    draft = root / "results" / "draft.json"
+    draft.write_text(json.dumps(results, indent=1, allow_nan=False), encoding="ascii")
+    draft.replace(draft.with_name("results.json"))
 
 
 def _results(
-    root: Path, assignment: Assignment, scheme: Scheme, new_examiner: Callable[[], Examiner]
+    root: Path, assignment: Assignment, scheme: Scheme, new_examiner: NewExaminer
 ) -> dict[str, Any]:
     try:
         work = read_folder(root / "submission", assignment)
@@ -68,9 +76,7 @@ def _results(
         return {"score": 0, "output": f"{output} Please submit again.", "output_format": "text"}
 
     def examine(tables: list[Table]) -> Examined:
-        examiner = new_examiner()
-        examiner.tables = tables
-        with examiner:
+        with new_examiner(tables) as examiner:
             return examiner.examine_one(work)
 
     # What is shown at once comes from a run of its own, which never held a hidden case to print.
@@ -113,5 +119,5 @@ def _test(verdict: Verdict, examined: Examined, cases: str, visibility: str) -> 
 if __name__ == "__main__":
     try:
         main(Path(sys.argv[1]), is_set_up=sys.argv[2:] == ["--set-up"])
-    except (GraderError, OSError) as error:  # with no results, there is no grade to be wrong
+    except (GraderError, OSError) as error:
         sys.exit(f"mrgrade: {error}")

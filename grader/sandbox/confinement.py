@@ -29,6 +29,8 @@ class Confinement:
         self._user = user
         self._ruleset = self._layer(lambda: _ruleset(folder, whole, listed))
         self.filter = self._layer(Filter)
+        # gVisor has no listeners, and under WSL2 the one that is allowed may be taken.
+        self._plain_filter = self._layer(lambda: Filter(asks=False)) if user else None
         self._header = ctypes.create_string_buffer(struct.pack("Ii", CAPABILITIES_V3, 0))
         held = ctypes.create_string_buffer(24)
         _check(_libc.capget(self._header, held))
@@ -47,7 +49,10 @@ class Confinement:
         if self._ruleset is not None:
             landlock.restrict_self(self._ruleset, None)
             os.close(self._ruleset)  # or it could add rules for the next student
-        return self._layer(self.filter.load) if self.filter else None
+        listener = self._layer(self.filter.load) if self.filter else None
+        if listener is None and self._plain_filter:
+            self._layer(self._plain_filter.load)
+        return listener
 
     def _layer(self, make: Callable[[], Layer]) -> Layer | None:
         with suppress(*(OSError, RuntimeError, landlock.LandlockError) if self._user else ()):

@@ -10,6 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from functools import cached_property, partial
+from itertools import count, repeat
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Lock
@@ -27,6 +28,7 @@ from grader.sandbox.examination import Examination, Examined
 from grader.sandbox.limits import MEGABYTE, Limits
 from grader.sandbox.paths import readable
 from grader.submissions import Work
+from mrlib.cores import cores
 from mrlib.explain import describe
 from mrlib.tutor.table import Table
 
@@ -46,19 +48,29 @@ LIBRARIES = {
     "mrlib.viz": re.compile(r"\btrace\b"),
 }
 LIGHT = ("concurrent.futures.thread", "mrlib.viz", "numpy.ma", "numpy.random")
-CANNOT_CONFINE = (
-    "This system can't confine students' code ({}), so none was run. Grade on a Linux machine or "
-    "in a Linux container (kernel 5.13 or later, with Landlock and libseccomp); or on Gradescope, "
-    "with `mrgrade gradescope`; or, if you trust every submission with your files, pass "
-    "--no-sandbox."
+GET_AN_ENGINE = "Install Docker or Podman, and grade again. The code then runs in a container."
+OTHER_WAYS = (
+    "Grade on Linux 5.13 or later, with Landlock and libseccomp. WSL2 will do, but not with "
+    "mirrored networking: set networkingMode=nat in .wslconfig, and run `wsl --shutdown`.",
+    "Grade on Gradescope, with `mrgrade gradescope`.",
+    "If you trust every submission with your files, pass --no-sandbox.",
 )
+
+
+class CannotConfine(GraderError):
+    """Raised before any submission is taken."""
+
+    def __init__(self, cause: str, first_ways: Sequence[str] = (GET_AN_ENGINE,)) -> None:
+        said = f"This system can't confine students' code ({cause}), so none was run. The ways on:"
+        super().__init__("\n- ".join([said, *first_ways, *OTHER_WAYS]))
+        self.cause = cause
 
 
 class Examiner:
     """Use it in a `with`. `protected` paths can't be read, even if they lie among the libraries.
 
-    `user` is for a container that is thrown away: students' code runs under that id, and so is
-    confined by files' permissions even where the kernel has no Landlock.
+    `user` comes from `shut_out_students`. Each server's students run under an id of their own,
+    from that one up, and so are confined by files' permissions even without Landlock.
     """
 
     def __init__(
@@ -73,6 +85,7 @@ class Examiner:
     ) -> None:
         self._assignment, self._limits, self._sandbox = assignment, limits, sandbox
         self._protected, self._user = [assignment.folder, *protected], user
+        self._users = count(user) if user else repeat(None)
         self._workers, self._self_test = workers or _workers_that_fit(limits), self_test
 
     @cached_property
@@ -81,14 +94,13 @@ class Examiner:
 
     def __enter__(self) -> "Examiner":
         if self._sandbox and sys.platform != "linux":
-            raise GraderError(CANNOT_CONFINE.format("it is not Linux"))
+            raise CannotConfine("it is not Linux")
         self._require_room()
         self._setting = {
             "limits": asdict(self._limits),
             "grader": os.getpid(),
             "fork": hasattr(os, "fork") or self._sandbox,
             "readable": readable(self._protected) if self._sandbox else None,
-            "user": self._user,
         }
         with ExitStack() as stack:
             self._servers: list[WarmServer] = []
@@ -153,10 +165,10 @@ class Examiner:
         return examination.run(partial(desk[heavy].run, work, preload)), examination.is_in_doubt()
 
     @contextmanager
-    def _desks(self, count: int) -> Iterator[Desk]:
+    def _desks(self, number: int) -> Iterator[Desk]:
         """Take so many from the other workers, to use the first."""
         with self._turn:
-            desks = [self._idle.get() for _ in range(count)]
+            desks = [self._idle.get() for _ in range(number)]
         try:
             yield desks[0]
         finally:
@@ -176,13 +188,15 @@ class Examiner:
     def _require_room(self) -> None:
         folder, needed = tempfile.gettempdir(), self._limits.disk_room
         if (free := shutil.disk_usage(folder).free) < needed:
+            elsewhere = "" if self._user else ", or set TMPDIR to another folder"
             raise GraderError(
                 f"{folder} has {free // MEGABYTE} MB free, and grading needs {needed // MEGABYTE} "
-                "MB there. Make room, or set TMPDIR to another folder."
+                f"MB there. Make room{elsewhere}."
             )
 
     def _new_server(self) -> WarmServer:
-        self._servers.append(server := WarmServer(self._setting, self._assignment.folder / "data"))
+        setting = self._setting | {"user": next(self._users)}
+        self._servers.append(server := WarmServer(setting, self._assignment.folder / "data"))
         if self._closing:
             server.stop()
         return server
@@ -193,11 +207,12 @@ class Examiner:
             if ending.reason != "exit":
                 raise ServerError("a trial process ended too soon")
         except ServerError as error:
-            failed = CANNOT_CONFINE if self._sandbox else "Students' code can't be run: {}."
-            raise GraderError(failed.format(error)) from error
+            if self._sandbox:
+                raise CannotConfine(str(error)) from error
+            raise GraderError(f"Students' code can't be run: {error}.") from error
         if self._self_test:
-            if self._sandbox:  # separation by user guards files, and promises no more
-                selftest.probe_confinement(self.examine_one, network=not self._user)
+            if self._sandbox:
+                selftest.probe_confinement(self.examine_one, self._assignment)
             selftest.try_the_solved_notebook(self.examine_one, self._assignment)
 
     def _close(self) -> None:
@@ -215,6 +230,5 @@ def _libraries_for(text: str) -> list[str]:
 
 
 def _workers_that_fit(limits: Limits) -> int:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     room = psutil.virtual_memory().total // (2 * limits.memory_mb * MEGABYTE)
-    return max(1, min(cores, int(room), 16))
+    return max(1, min(cores(), int(room), 16))

@@ -14,6 +14,7 @@ from grader.submissions import Work, read_work
 from grader.submissions.files import File
 
 Examine = Callable[[Work], Examined]
+LOOPBACK = ("127.0.0.1", 0)
 FAILED = "The grader failed its own test, so nothing was graded: {}"
 
 
@@ -31,17 +32,25 @@ def try_the_solved_notebook(examine: Examine, assignment: Assignment) -> None:
             raise GraderError(FAILED.format(" ".join(said.split())))
 
 
-def probe_confinement(examine: Examine, network: bool) -> None:
-    """Have a submission try a file and a loopback listener that are made for the purpose."""
+def probe_confinement(examine: Examine, assignment: Assignment, is_alone: bool = False) -> None:
+    """Have a submission try the solutions, and files and a listener that are made for the purpose.
+
+    One that `is_alone` in its container has no classmate to meet in a folder or on the network.
+    """
     with ExitStack() as stack:
         canary = Path(stack.enter_context(TemporaryDirectory(prefix="mrgrade-")), "canary")
         canary.touch()
         probes = {
             "read a file outside its folder": f"open({str(canary)!r}).read()",
             "write a file outside its folder": f"open({str(canary)!r}, 'a').write('written')",
+            "read the solutions": f"open({str(assignment.notebook_path)!r}).close()",
         }
-        if network:
-            listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        listeners = []
+        if not is_alone:
+            note = Path(f"{canary.parent}-note")
+            stack.callback(note.unlink, missing_ok=True)
+            probes["write in the temporary folder"] = f"open({str(note)!r}, 'x').close()"
+            listeners.append(listener := stack.enter_context(socket.create_server(LOOPBACK)))
             connect = f"import socket; socket.socket().connect({listener.getsockname()!r})"
             probes["use the network"] = connect
         notes = examine(Work("probes", list(probes.values()), [])).notes
@@ -51,5 +60,5 @@ def probe_confinement(examine: Examine, network: bool) -> None:
                 raise GraderError(
                     FAILED.format(f"confined code tried to {what}, and was not refused.")
                 )
-        if canary.stat().st_size or (network and select.select([listener], [], [], 0)[0]):
+        if canary.stat().st_size or select.select(listeners, [], [], 0)[0]:
             raise GraderError(FAILED.format("confined code reached outside its folder."))

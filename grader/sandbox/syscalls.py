@@ -38,12 +38,16 @@ COMMANDS = "DUPFD DUPFD_CLOEXEC GETFD SETFD GETFL SETFL GETLK SETLK SETLKW"
 SET_MODE_FILTER, NEW_LISTENER, CONTINUE = 1, 8, 1
 RECEIVE, SEND = 0xC0502100, 0xC0182101
 QUESTION, ANSWER = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI")
+TAKEN = "the one seccomp listener allowed is taken, as it is by WSL2's mirrored networking"
 
 
 class Filter:
-    """Compiled once, by the server, and loaded by each student's process."""
+    """Compiled once, by the server, and loaded by each student's process.
 
-    def __init__(self) -> None:
+    One that `asks` nothing lets processes start and signals go. It is for a user of their own.
+    """
+
+    def __init__(self, asks: bool = True) -> None:
         import pyseccomp
 
         def number(name: str) -> int:
@@ -52,7 +56,7 @@ class Filter:
         rules = pyseccomp.SyscallFilter(pyseccomp.ERRNO(errno.EPERM))
         with suppress(OSError):  # a tree of tests is quicker to load, where libseccomp has it
             rules.set_attr(pyseccomp.Attr.CTL_OPTIMIZE, 2)
-        for action, names, conditions in _rules():
+        for action, names, conditions in _rules(pyseccomp.NOTIFY if asks else pyseccomp.ALLOW):
             for known in (n for n in map(number, names.split()) if n >= 0):
                 rules.add_rule(action, known, *conditions)
         with tempfile.TemporaryFile() as file:
@@ -61,14 +65,16 @@ class Filter:
             self._code = ctypes.create_string_buffer(code := file.read())
         self._program = struct.pack("HP", len(code) // 8, ctypes.addressof(self._code))
         self._seccomp, self._signals = number("seccomp"), set(map(number, SIGNALS.split()))
+        self._flags = NEW_LISTENER if asks else 0
         self._syscall = ctypes.CDLL(None, use_errno=True).syscall
 
-    def load(self) -> int:
+    def load(self) -> int | None:
         """Bind this process for good. Gives the listener, on which its questions will arrive."""
-        listener = self._syscall(self._seccomp, SET_MODE_FILTER, NEW_LISTENER, self._program)
+        listener = self._syscall(self._seccomp, SET_MODE_FILTER, self._flags, self._program)
         if listener < 0:
-            raise OSError(f"seccomp: {os.strerror(ctypes.get_errno())}")
-        return listener
+            number = ctypes.get_errno()
+            raise OSError(TAKEN if number == errno.EBUSY else f"seccomp: {os.strerror(number)}")
+        return listener if self._flags else None
 
     def answer(self, listener: int, group: int, may_start: Callable[[], bool]) -> None:
         """Let a signal go only to the submission's own group, and a process start if it may."""
@@ -94,15 +100,15 @@ def _refuse_signal(target: int, group: int) -> int:
     return 0 if ours else errno.EPERM
 
 
-def _rules() -> Iterator[tuple[int, str, list[object]]]:
-    from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, NOTIFY, Arg
+def _rules(ask: int) -> Iterator[tuple[int, str, list[object]]]:
+    from pyseccomp import ALLOW, EQ, ERRNO, MASKED_EQ, Arg
 
     yield ALLOW, ALLOWED, []
     yield ERRNO(0), IGNORED, []
     yield ERRNO(errno.ENOSYS), "clone3", []  # its flags can't be seen; libc then uses `clone`
     yield ERRNO(errno.ENOTSUP), "listxattr llistxattr", []
-    yield NOTIFY, f"fork vfork {SIGNALS}", []
-    yield NOTIFY, "clone", [Arg(0, MASKED_EQ, NEW_NAMESPACES, 0)]
+    yield ask, f"fork vfork {SIGNALS}", []
+    yield ask, "clone", [Arg(0, MASKED_EQ, NEW_NAMESPACES, 0)]
     yield ALLOW, "prlimit64", [Arg(0, EQ, 0)]
     # Unlike a pair of datagram sockets, these can't be pointed at anyone else.
     yield (

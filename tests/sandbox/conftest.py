@@ -44,19 +44,3 @@ def solved(assignment):
 def lost():
     """The exercises that did not pass."""
     return lambda examined: [v.exercise for v in examined.verdicts if v.status != "passed"]
-
-
-WITHOUT = """
-import errno, os, sys, pyseccomp
-rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
-for name in sys.argv[1].split():
-    rules.add_rule(pyseccomp.ERRNO(errno.ENOSYS), name)
-rules.load()
-os.execv(sys.argv[2], sys.argv[2:])
-"""
-
-
-@pytest.fixture(scope="session")
-def without():
-    """Wraps a command so that it finds a kernel which lacks some system calls."""
-    return lambda calls, command: [sys.executable, "-c", WITHOUT, calls, *map(str, command)]

@@ -11,6 +11,7 @@ from time import sleep
 
 import psutil
 import pytest
+from sandbox.kernels import without
 from support import require
 
 from grader.assignment import Assignment
@@ -186,10 +187,10 @@ def _has_sleeper(family):
     return any(process.is_running() and process.name() == "sleep" for process in family)
 
 
-def test_it_refuses_to_start_where_it_cannot_confine(examiner, without):
+def test_it_refuses_to_start_where_it_cannot_confine(examiner):
     command = without("landlock_create_ruleset", [sys.executable, "-c", GRADER])
     error = subprocess.run(command, capture_output=True, text=True).stderr
-    assert "GraderError: This system can't confine" in error
+    assert "CannotConfine: This system can't confine" in error
     assert all(way in error for way in ("Linux", "Gradescope", "--no-sandbox"))
 
 

@@ -3,20 +3,26 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
 import tempfile
 import venv
+from contextlib import suppress
 from pathlib import Path
+from time import sleep
 from zipfile import ZipFile
 
+import psutil
 import pytest
+from sandbox.kernels import without
 from support import require
 
 from grader.exercise import Program
 from grader.samples import notebook
 
+SETTINGS = "libraries = ['nltk>=3']\n[points]\ngrep = 6\n[limits]\ncase_seconds = 0.5"
 CANARIES = """
 import os
 def opens(path, mode):
@@ -34,13 +40,14 @@ def image(examiner, assignment):
     require(shutil.which("unzip"), "needs unzip")
     with tempfile.TemporaryDirectory() as name:
         (folder := Path(name)).chmod(0o755)
-        (folder / "settings.toml").write_text("[points]\ngrep = 6\n[limits]\ncase_seconds = 0.2")
+        (folder / "settings.toml").write_text(SETTINGS)
         command = [sys.executable, "-m", "grader", "gradescope", assignment.name]
         command += ["--out", folder / "a.zip", "--settings", folder / "settings.toml"]
         assert "points to 20." in subprocess.check_output(command, text=True)
         source = folder / "autograder" / "source"
         source.mkdir(parents=True)
         subprocess.run(["unzip", "-q", folder / "a.zip", "-d", source], check=True)
+        assert (source / "libraries.txt").read_text() == "nltk>=3\n"
         subprocess.run(["bash", "-n", source / "setup.sh"], check=True)
         venv.create(folder / "venv", symlinks=True)
         [libraries] = folder.glob("venv/lib/*/site-packages")
@@ -50,33 +57,68 @@ def image(examiner, assignment):
         yield folder
 
 
-def run(image, files, wrap=lambda command: command):
+def start(image, files, kernel=list):
     root = image / "autograder"
-    shutil.rmtree(root / "submission", ignore_errors=True)
+    for name in ("submission", "results"):
+        shutil.rmtree(root / name, ignore_errors=True)
     (root / "submission").mkdir()
     for name, text in files.items():
         (root / "submission" / name).write_text(text, encoding="utf-8")
     environment = {"AUTOGRADER_ROOT": str(root), "AUTOGRADER_KIT": str(image), "PATH": os.defpath}
-    subprocess.run(wrap([root / "source" / "run_autograder"]), env=environment, check=True)
-    return json.loads((root / "results" / "results.json").read_bytes())
+    command = kernel([root / "source" / "run_autograder"])
+    return subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, process_group=0)
+
+
+def results_of(image, process, status=0):
+    printed = process.communicate()[0]
+    assert process.returncode == status
+    return json.loads(printed or (image / "autograder/results/results.json").read_bytes())
+
+
+def run(image, files, kernel=list):
+    return results_of(image, start(image, files, kernel))
+
+
+def assert_not_graded(report):
+    assert report["output"].startswith("NOT GRADED") and "is not a grade" in report["output"]
+    assert (report["score"], report["stdout_visibility"]) == (0, "hidden")
+    assert "tweet" not in json.dumps(report)
+
+
+def under_gvisor(command):
+    """What it writes is thrown away, so the results are printed."""
+    require(shutil.which("runsc") and not os.geteuid(), "needs runsc, and root")
+    root = Path(command[0]).parents[1]
+    runsc = [shutil.which("runsc"), "--network=none", "--ignore-cgroups", f"--root={root}-state"]
+    return [*runsc, "do", "sh", "-c", '"$0" && cat "$1"', *command, root / "results/results.json"]
+
+
+def lacking(calls):
+    def wrap(command):
+        require(not os.geteuid(), "without Landlock it needs root, as on Gradescope")
+        return without(calls, command)
+
+    return wrap
 
 
 @pytest.mark.parametrize(
-    "lacking", ["", "landlock_create_ruleset", "landlock_create_ruleset seccomp"]
+    "kernel",
+    [
+        list,
+        lacking("landlock_create_ruleset"),
+        lacking("landlock_create_ruleset seccomp"),
+        under_gvisor,
+    ],
+    ids=["whole", "no Landlock", "nor seccomp", "gVisor"],
 )
-def test_a_submission_is_graded_and_reaches_neither_answers_nor_results(
-    image, assignment, without, lacking
-):
-    if lacking and os.geteuid():
-        pytest.skip("without Landlock it needs root, as on Gradescope")
+def test_a_submission_is_graded_and_reaches_neither_answers_nor_results(image, assignment, kernel):
     private = [str(path) for path in image.rglob(assignment.notebook_path.name)]
     assert len(private) == 2  # beside run_autograder, and in the installed wheel
-    (image / "autograder" / "results").mkdir(exist_ok=True)
     results = str(image / "autograder" / "results" / "results.json")
     loop = "def search_compare(a, b):\n    while True: pass"
     answers = {"search_order": Program(loop + CANARIES.format(private=private, results=results))}
     files = {"mine.ipynb": notebook(assignment, answers)}
-    report = run(image, files, lambda command: without(lacking, command))
+    report = run(image, files, kernel)
     assert "Error" not in report["output"]
     scored = [(test["score"], test["max_score"]) for test in report["tests"] if "score" in test]
     assert (report["score"], scored) == (18, [(8, 8), (0, 2), (6, 6), (4, 4)])
@@ -100,6 +142,56 @@ def test_a_student_is_told_at_once_what_the_machine_lacks(image, assignment):
     report = run(image, {"a.ipynb": notebook(assignment, {"search_order": needy})})
     assert "`wordsizes` is not installed" in report["output"]
     assert report["score"] == 18
+
+
+@pytest.mark.parametrize(
+    ("pattern", "damage"),
+    [
+        ("venv/lib/*/*/others.pth", ""),
+        ("autograder/source/setting.json", "{"),
+        ("autograder/source/*/exercises.py", "raise SystemExit"),
+        ("venv/lib/*/*/grader/submissions/code.py", "raise ValueError('tweet')"),
+        (
+            "venv/lib/*/*/mrlib/tutor/running.py",
+            "{}\nimport os\nif 'MRLIB_OFFLINE' in os.environ: run_exercise = lambda *_: [[], []]",
+        ),
+    ],
+    ids=["libraries", "settings", "assignment", "grader", "students' processes"],
+)
+def test_a_broken_kit_is_not_the_students_zero(image, assignment, pattern, damage):
+    [path] = image.glob(pattern)
+    whole = path.read_text(encoding="utf-8")
+    path.write_text(damage.replace("{}", whole), encoding="utf-8")
+    try:
+        assert_not_graded(run(image, {"a.ipynb": notebook(assignment, {})}))
+    finally:
+        path.write_text(whole, encoding="utf-8")
+
+
+def test_a_fault_that_the_work_causes_shows_nothing_of_it(image, assignment):
+    meddling = Program(
+        "import builtins\ndef callable(_): raise OSError('tweet')\nbuiltins.callable = callable"
+    )
+    assert_not_graded(run(image, {"a.ipynb": notebook(assignment, {"search_order": meddling})}))
+
+
+@pytest.mark.parametrize("is_timeout", [False, True])
+def test_a_kill_or_a_timeout_leaves_results(image, assignment, is_timeout):
+    slow = Program("import subprocess\nfor _ in range(99): subprocess.run(['sleep', '9'])")
+    process = start(image, {"a.ipynb": notebook(assignment, {"search_order": slow})})
+    while not any(map(_is_sleep, family := psutil.Process(process.pid).children(recursive=True))):
+        assert process.poll() is None
+        sleep(0.05)
+    if is_timeout:
+        os.killpg(process.pid, signal.SIGKILL)
+    else:
+        family[0].kill()
+    assert_not_graded(results_of(image, process, -9 if is_timeout else 0))
+
+
+def _is_sleep(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.name() == "sleep"
 
 
 def test_the_set_up_ends_with_the_graders_own_test(image):

@@ -74,12 +74,12 @@ def test_it_refuses_to_grade_if_the_solved_notebook_fails(examiner, assignment, 
 
 
 def test_the_probes_notice_a_lack_of_confinement(examiner, assignment):
-    selftest.probe_confinement(examiner.examine_one, network=True)
+    selftest.probe_confinement(examiner.examine_one, assignment)
     with (
         Examiner(assignment, sandbox=False, workers=1) as unconfined,
         pytest.raises(GraderError, match="tried to read a file"),
     ):
-        selftest.probe_confinement(unconfined.examine_one, network=True)
+        selftest.probe_confinement(unconfined.examine_one, assignment)
 
 
 ON_A_SMALL_DISK = """
