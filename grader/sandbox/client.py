@@ -23,6 +23,8 @@ from mrlib.tutor.table import Task
 
 # Takes cells, seconds for each of their statements, and exercises: see `WarmServer.run`.
 Runner = Callable[[list[Input], list[float], list[Exercise]], tuple[Ending, bytes]]
+# On Windows, Anaconda's libraries find their DLLs on the PATH.
+PROGRAMS = os.environ.get("PATH", "") if sys.platform == "win32" else os.defpath
 ENVIRONMENT = {
     "PYTHONHASHSEED": "0",
     "PYTHONUTF8": "1",
@@ -32,14 +34,17 @@ ENVIRONMENT = {
     "TZ": "UTC",
     "TERM": "dumb",
     "PIP_NO_INDEX": "1",
-    "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
+    "PATH": os.pathsep.join([str(Path(sys.executable).parent), PROGRAMS]),
     # Spark could only run into a limit. Without these it says so at once.
     **dict.fromkeys(("JAVA_HOME", "SPARK_HOME"), "/no-spark-in-the-grader"),
     # Libraries that start a thread for each core would use up the limits on a large machine.
     **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     "MALLOC_ARENA_MAX": "1",
 }
-PYTHON_MAY_NEED = ("SYSTEMROOT", "USERPROFILE", "LD_LIBRARY_PATH", "PYTHONHOME")
+PYTHON_MAY_NEED = (
+    *("LD_LIBRARY_PATH", "PYTHONHOME"),
+    *("SYSTEMROOT", "WINDIR", "COMSPEC", "USERPROFILE", "LOCALAPPDATA"),
+)
 
 
 class ServerError(Exception):
@@ -119,7 +124,9 @@ class WarmServer:
             stdout=subprocess.PIPE,
             cwd=folder.path.anchor,
             env=ENVIRONMENT | passed_on | {"TMPDIR": str(folder.path), "PYTHONPATH": for_children},
-            start_new_session=True,  # out of Ctrl-C's reach, so that it lives to clear up
+            # Out of Ctrl-C's reach, so that it lives to clear up.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
         self._send(self._setting | {"path": path, "student_path": student_path})
 

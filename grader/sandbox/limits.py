@@ -1,9 +1,13 @@
 """What one piece of a submission may use, and the part of that which a process keeps on itself."""
 
+import ctypes
 import mmap
+import struct
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
+
+import psutil
 
 if sys.platform != "win32":
     import resource
@@ -11,6 +15,9 @@ if sys.platform != "win32":
 MEGABYTE = 2**20
 REPLY_LIMIT = 4_000_000  # bytes for one exercise
 RESERVED = 1024 * MEGABYTE  # address space that costs nothing, as for `file.read(10**9)`
+# Windows' JOB_OBJECT_LIMIT_ flags, and the number of JobObjectExtendedLimitInformation.
+PROCESS_TIME, PROCESS_MEMORY, NO_CRASH_DIALOG, KILL_ON_CLOSE = 0x2, 0x100, 0x400, 0x2000
+EXTENDED_LIMITS = 9
 
 
 @dataclass(frozen=True)
@@ -34,27 +41,44 @@ class Limits:
 
 def keep_to(limits: Limits, is_own_user: bool) -> None:
     """Have the kernel hold this process to them, since the server's meter is a tick late."""
+    # These seconds are reached only if the server itself has been killed.
+    seconds = limits.notebook_seconds + 50 * max(limits.cell_seconds, limits.exercise_seconds)
+    room = 2 * limits.memory_mb * MEGABYTE + RESERVED
     if sys.platform == "win32":
-        return
-    longest = max(limits.cell_seconds, limits.exercise_seconds)
+        return _join_a_job(seconds, psutil.Process().memory_info().vms + room)
     values = {
         resource.RLIMIT_CORE: 0,
-        # Reached only if the server itself has been killed.
-        resource.RLIMIT_CPU: limits.notebook_seconds + 50 * longest,
+        resource.RLIMIT_CPU: seconds,
         resource.RLIMIT_FSIZE: max(limits.output_mb * MEGABYTE, 4 * REPLY_LIMIT),
     }
     if is_own_user:  # this limit counts all that a user runs
         values[resource.RLIMIT_NPROC] = 2 * limits.processes
     with suppress(OSError), open("/proc/self/statm", "rb", buffering=0) as sizes:  # noqa: PTH123
         used = int(sizes.read().split()[0]) * mmap.PAGESIZE
-        values[resource.RLIMIT_AS] = used + 2 * limits.memory_mb * MEGABYTE + RESERVED
+        values[resource.RLIMIT_AS] = used + room
     for kind, value in values.items():
         with suppress(OSError, ValueError):  # it is lower already
             resource.setrlimit(kind, (int(value), int(value)))
 
 
+if sys.platform == "win32":
+
+    def _join_a_job(seconds: float, memory: int) -> None:
+        """Windows ends all in a job when it closes, and only this process has it open."""
+        flags = PROCESS_TIME | PROCESS_MEMORY | NO_CRASH_DIALOG | KILL_ON_CLOSE
+        basic = (int(seconds * 10**7), 0, flags, 0, 0, 0, 0, 0, 0)
+        extended = struct.pack("qqINNINII6Q4N", *basic, *[0] * 6, memory, 0, 0, 0)
+        kernel, this_process = ctypes.WinDLL("kernel32", use_last_error=True), ctypes.c_void_p(-1)
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+        if not (
+            kernel.SetInformationJobObject(job, EXTENDED_LIMITS, extended, len(extended))
+            and kernel.AssignProcessToJobObject(job, this_process)
+        ):
+            raise ctypes.WinError(ctypes.get_last_error())
+
+
 def peak_megabytes() -> float:
     if sys.platform == "win32":
-        return 0
+        return psutil.Process().memory_info().peak_wset / MEGABYTE
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / MEGABYTE

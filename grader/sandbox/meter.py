@@ -88,7 +88,8 @@ class Meter:
     def _count(self, processes: list[psutil.Process]) -> None:
         alive = _sum(processes, psutil.Process.num_threads)
         self.crowded |= alive > 1 and self.position[0] <= len(self._order.allowances)
-        if alive > self._limits.processes:
+        # Other systems start threads of their own in each process.
+        if (alive if psutil.LINUX else len(processes)) > self._limits.processes:
             self.exceeded = "processes"
 
 
@@ -108,8 +109,9 @@ def _idleness(processes: list[psutil.Process]) -> float:
 
 
 def _written(process: psutil.Process) -> int:
-    with suppress(psutil.AccessDenied, AttributeError, ValueError):  # only Linux counts this
-        return process.io_counters().write_chars
+    with suppress(psutil.AccessDenied, AttributeError, ValueError):  # as on macOS and gVisor
+        counters = process.io_counters()
+        return counters.write_bytes if psutil.WINDOWS else counters.write_chars
     return 0
 
 
@@ -121,8 +123,9 @@ def _is_over(processes: list[psutil.Process], limit: int) -> bool:
 
 
 def _own_memory(process: psutil.Process) -> int:
-    with suppress(psutil.AccessDenied, AttributeError):
-        return process.memory_full_info().pss
+    if psutil.LINUX:
+        with suppress(psutil.AccessDenied, AttributeError):
+            return process.memory_full_info().pss
     return process.memory_info().rss
 
 

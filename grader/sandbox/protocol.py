@@ -5,7 +5,9 @@ appends lines of JSON to the replies, which the grader reads. The server opens n
 the position, so nothing of one submission is in its memory when it forks for the next.
 """
 
+import os
 import struct
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +15,8 @@ from typing import NamedTuple
 POSITION = struct.Struct("<III")
 DONE = 2**32 - 1  # in place of a call: the exercise replied, and left nothing running
 OUT_OF_MEMORY, TOO_MUCH, OUR_FAULT, DISK_FULL = 86, 87, 88, 89  # exit statuses
+# On macOS a fork may crash once the system's libraries have been used, as NumPy uses them.
+FORKS = hasattr(os, "fork") and sys.platform != "darwin"
 
 
 class Folder:

@@ -14,7 +14,6 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from importlib import import_module
 from time import monotonic
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -23,7 +22,7 @@ import psutil
 from grader.sandbox import protocol, scratch, surroundings, warming
 from grader.sandbox.limits import Limits, keep_to
 from grader.sandbox.meter import TICK, Meter, descendants
-from grader.sandbox.protocol import Ending, Folder, Order
+from grader.sandbox.protocol import FORKS, Ending, Folder, Order
 from grader.sandbox.student import Student
 from mrlib.tutor.running import compiled
 from mrlib.tutor.table import Task
@@ -77,12 +76,12 @@ class Server:
 
     def run(self, order: Order) -> Ending:
         meter = Meter(self._folder, order, self._limits)
-        if self._setting["fork"]:
-            self._preload(order.preload)
+        self._preload(order.preload)  # even with no fork: the meter allows for our own size
+        if FORKS:
             gc.freeze()  # or a collection in the child would copy every page
             status = self._fork(meter)
         else:
-            status = self._spawn(meter)
+            status = self._spawn(meter, order.preload)
         reason = STATUSES.get(status, "exit" if 0 <= status < 192 else "crash")
         if not meter.exceeded:
             meter.position = self._folder.position()
@@ -93,9 +92,7 @@ class Server:
     def _preload(self, modules: Iterable[str]) -> None:
         if new := [module for module in modules if module not in self._loaded]:
             self._loaded.update(new)
-            for module in new:
-                with suppress(Exception):
-                    import_module(module)
+            surroundings.load(new)
             with suppress(OSError, psutil.Error):
                 warming.gather_pages()
 
@@ -156,17 +153,28 @@ class Server:
                 self._tick(meter)
                 next_tick = monotonic() + TICK
 
-    def _spawn(self, meter: Meter) -> int:
+    def _spawn(self, meter: Meter, preload: list[str]) -> int:
         program = f"import sys; sys.path[:] = {self._setting['path']!a}; "
         program += "import grader.sandbox.student as student; student.spawned()"
-        child = subprocess.Popen([sys.executable, "-c", program, self._folder.path])
+        child = subprocess.Popen(
+            [sys.executable, "-s", "-c", program, self._folder.path, *preload],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
         try:
             while child.poll() is None and not meter.exceeded:
                 with suppress(subprocess.TimeoutExpired):
                     child.wait(TICK)
                 self._tick(meter)
         finally:
-            _kill_descendants()
+            killed = _kill_descendants()
+            if sys.platform == "win32":  # their files can't be removed until they have gone
+                psutil.wait_procs(killed, 5)
+            else:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(child.pid, signal.SIGKILL)
         return child.wait()
 
     def _tick(self, meter: Meter) -> None:
@@ -189,10 +197,11 @@ def _end(child: int, strays: bool) -> int:
     return status
 
 
-def _kill_descendants() -> None:
-    for process in descendants():
+def _kill_descendants() -> list[psutil.Process]:
+    for process in (processes := descendants()):
         with suppress(psutil.Error):
             process.kill()
+    return processes
 
 
 def serve() -> None:

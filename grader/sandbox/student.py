@@ -24,6 +24,7 @@ from grader.sandbox.obstacles import obstacle_in
 from grader.sandbox.protocol import (
     DISK_FULL,
     DONE,
+    FORKS,
     OUR_FAULT,
     OUT_OF_MEMORY,
     POSITION,
@@ -79,7 +80,7 @@ class Student:
         scratch = str(self._folder.scratch)
         folders = [str(self._folder.scratch / folder) for folder in self._request.folders]
         os.chdir(folders[0])
-        os.environ.update(HOME=scratch, TMPDIR=scratch)
+        os.environ.update(HOME=scratch, USERPROFILE=scratch, TMPDIR=scratch)
         tempfile.tempdir, sys.dont_write_bytecode = scratch, True
         # As in Jupyter, the current folder comes after the standard library, and before the rest.
         libraries = (n for n, entry in enumerate(sys.path) if entry.endswith("-packages"))
@@ -135,7 +136,7 @@ class Student:
             self._step, self._call, self._give_up_at = self._step + 1, 0, exercise.give_up_at
             self._mark()
             # Threads don't survive a fork. The grader starts afresh for any exercises left.
-            if number == len(exercises) or not (hasattr(os, "fork") and _is_alone()):
+            if number == len(exercises) or not (FORKS and _is_alone()):
                 return self._run_exercise(exercise)
             if not self._run_in_a_copy(exercise) or self._files() != files:
                 return
@@ -226,7 +227,7 @@ def _raise(error: BaseException) -> NoReturn:
 
 
 def _is_alone() -> bool:
-    with suppress(ChildProcessError, AttributeError):
+    with suppress(ChildProcessError):
         os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
         return False
     return not _thread._count()
@@ -243,5 +244,6 @@ def spawned() -> None:
     folder = Folder(sys.argv[1])
     limits, tasks = json.loads((folder.path / "tasks").read_bytes())
     shell = surroundings.prepare(folder.profile)
+    surroundings.load(sys.argv[2:])
     keep_to(limits := Limits(**limits), is_own_user=False)
     Student(folder, shell, list(map(Task.from_json, tasks)), limits).run()

@@ -7,6 +7,9 @@ import os
 import re
 import sys
 import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -54,6 +57,13 @@ def prepare(profile: Path) -> Shell:
     vars(os).update((name, lambda: CORES) for name in dir(os) if name.endswith("cpu_count"))
     multiprocessing.pool.ThreadPool.__init__ = _start_thread_pool  # type: ignore[method-assign]
     return shell
+
+
+def load(modules: Iterable[str]) -> None:
+    """Ahead of the student's code, so that they take none of its time or memory."""
+    for module in modules:
+        with suppress(Exception):
+            import_module(module)
 
 
 def pretend_colab(code: str) -> None:
