@@ -1,0 +1,111 @@
+"""Windows' own CPython under Wine, with the kit installed as an instructor would install it."""
+
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from platforms.installing import cached, download
+from support import require
+
+ROOT = Path(__file__).parents[2]
+ANYWHERE = Path(__file__).with_name("anywhere.py")
+VERSION = "3.11"  # `platform` in later ones makes a call that Wine 8 lacks
+# pip reads markers for the system that it runs on, so it must be told of Windows' own needs.
+ALSO = ["colorama", "pytest", "pip"]
+# Wine 8 lacks a DLL that later releases of these load.
+OLDER = ["typer==0.19.2", "rpds-py==0.18.0"]
+# Without Microsoft's C library NumPy aborts, and the debugger would wait after each crash.
+DLLS = {"ucrtbase": "native,builtin", "winedbg.exe": ""}
+
+
+def _python():
+    needs = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    wanted = [
+        f"{each.name}{each.specifier}"
+        for each in map(Requirement, needs)
+        if not each.marker or each.marker.evaluate({"sys_platform": "win32"})
+    ]
+    wanted += ALSO + OLDER
+
+    def install(folder):
+        conda = ["--platform", "win-64", "-c", "conda-forge", f"python={VERSION}"]
+        download("micromamba", "create", "-y", "-p", folder / "env", *conda)
+        # Windows can't tell this folder, where Linux's micromamba puts pip, from `Lib`.
+        shutil.rmtree(folder / "env/lib", ignore_errors=True)
+        pip = [sys.executable, "-m", "pip", "install", "--no-compile", "--only-binary=:all:"]
+        pip += ["--platform", "win_amd64", "--python-version", VERSION]
+        download(*pip, "--target", folder / "env/Lib/site-packages", *wanted)
+
+    return cached("windows", " ".join([VERSION, *wanted]), install) / "env"
+
+
+class Windows:
+    """A new machine in `folder`. `scripts` has the programs of a virtual environment."""
+
+    def __init__(self, folder):
+        require(platform.machine() == "x86_64", "Wine needs an x86-64 processor")
+        require(shutil.which("wine"), "needs Wine")
+        require(shutil.which("micromamba"), "needs micromamba, to fetch Python for Windows")
+        self._base, self._folder = _python(), folder
+        self.scripts = folder / "the kit" / "Scripts"
+        self._environment = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(folder),
+            "LC_ALL": "C.UTF-8",  # for Linux's file names. Windows' programs still get cp1252
+            "WINEPREFIX": str(folder / "machine"),
+            "WINEDEBUG": "-all",
+            "WINEDLLOVERRIDES": "mscoree,mshtml=d",
+            "WINEPATH": as_on_windows(self._base / "Library/bin"),
+        }
+
+    def __enter__(self):
+        # Wine's services start here, and would keep a pipe open.
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        (self._folder / "machine").mkdir()
+        for command in (["wineserver", "-p60"], ["wine", "wineboot"]):
+            subprocess.run(command, env=self._environment, check=True, **quiet)
+        self.run("winecfg", "-v", "win10")
+        for name, order in DLLS.items():  # in the registry, since the grader passes on no variable
+            key = r"HKCU\Software\Wine\DllOverrides"
+            self.run("reg", "add", key, "/v", name, "/d", order, "/f")
+        venv = ["-m", "venv", "--without-pip", "--system-site-packages", self.scripts.parent]
+        self.run(self._base / "python.exe", *venv)
+        download(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", self._folder, ROOT)
+        [wheel] = self._folder.glob("*.whl")
+        self.run(
+            self.scripts / "python.exe", "-m", "pip", "install", "--no-index", "--no-deps", wheel
+        )
+        return self
+
+    def pytest(self, *arguments):
+        """Runs the tests in anywhere.py, and gives the folder that they worked in."""
+        tests = Path(shutil.copy(ANYWHERE, self._folder))  # out of the checkout's reach
+        work = Path(tempfile.mkdtemp(prefix="work é ", dir=self._folder))
+        self.run(self.scripts / "python.exe", "-m", "pytest", tests, "--basetemp", work, *arguments)
+        return work
+
+    def __exit__(self, *_):
+        subprocess.run(["wineserver", "--kill"], env=self._environment)  # this machine's alone
+
+    def run(self, *command):
+        words = [as_on_windows(word) if isinstance(word, Path) else word for word in command]
+        result = subprocess.run(
+            ["wine", *words],
+            cwd=self._folder,
+            env=self._environment,
+            input="",
+            capture_output=True,
+            errors="replace",
+        )
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+
+def as_on_windows(path):
+    return f"Z:{path}".replace("/", "\\")
