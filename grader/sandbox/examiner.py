@@ -99,7 +99,6 @@ class Examiner:
         self._setting = {
             "limits": asdict(self._limits),
             "grader": os.getpid(),
-            "fork": hasattr(os, "fork") or self._sandbox,
             "readable": readable(self._protected) if self._sandbox else None,
         }
         with ExitStack() as stack:

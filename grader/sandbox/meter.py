@@ -123,10 +123,17 @@ def _is_over(processes: list[psutil.Process], limit: int) -> bool:
 
 
 def _own_memory(process: psutil.Process) -> int:
-    if psutil.LINUX:
-        with suppress(psutil.AccessDenied, AttributeError):
-            return process.memory_full_info().pss
-    return process.memory_info().rss
+    resident = process.memory_info().rss
+    if not psutil.LINUX:
+        return resident
+    with suppress(psutil.AccessDenied):
+        if (full := process.memory_full_info()).pss < full.rss:
+            return full.pss
+    # gVisor doesn't say what is shared, nor does Linux of another user. A fork may share it all.
+    parent = psutil.Process(process.ppid())
+    if parent != psutil.Process() and parent.cmdline() == process.cmdline():
+        return max(0, resident - parent.memory_info().rss)
+    return resident
 
 
 def _sum(processes: list[psutil.Process], measure: Callable[[psutil.Process], int]) -> int:

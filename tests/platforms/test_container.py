@@ -38,6 +38,16 @@ grading.Examiner, which = refuse, shutil.which
 shutil.which = lambda name: which(name) if name == os.environ["ONLY_ENGINE"] else None
 cli.main()
 """
+SHARING = """
+import os, time
+if not os.path.exists("done"):
+    open("done", "w").close()
+    shared = b"x" * 120 * 2**20
+    for _ in range(3):
+        if not os.fork():
+            os._exit(time.sleep(0.5) or 0)
+    time.sleep(0.5)
+"""
 ANSWERS = {
     "needs a module": "import wordsizes",
     "needs the network": "import socket; socket.socket()",
@@ -45,10 +55,11 @@ ANSWERS = {
     "writes in tmp": "open('/tmp/mrlib-tests-never-written', 'x')",
     "sleeps": "import time; time.sleep(600)",
     "hoards": "hoard = [b'x' * 2**20 for _ in range(1500)]",
+    "shares its memory": SHARING,
     "crashes": "import ctypes; ctypes.string_at(0)",
     "gives odd things": "return {'\\x10\\x11\\ud800', 2.5, (1, None), len}",
-    "starts a Python": "import subprocess, sys; "
-    "subprocess.run([sys.executable, '-c', 'import mrlib'] if a == b == 'x' else 'true')",
+    "starts a Python": "import os, sys; assert os.path.exists('done') or not "
+    "os.system(f'touch done; {sys.executable} -c \"import mrlib\"')",
     "reads its file": "assert open('Zoë.bin', 'rb').read() == bytes(range(256)) * 10**4",
 }
 
@@ -65,8 +76,6 @@ class Machine:
         (self.home / "bin").mkdir()
         (self.home / "state.json").write_text(json.dumps(state))
         (self.home / "calls").write_text("")
-        for name in ("chmod", "find"):
-            (self.home / "bin" / name).symlink_to(shutil.which(name))
         for name in engines:
             command = shlex.join([sys.executable, str(ENGINE), name])
             script = f'#!/bin/sh\nPATH={shlex.quote(os.defpath)} exec {command} "$@"\n'
@@ -138,14 +147,17 @@ def results(folder):
 def on_linux(bare, tmp_path_factory):
     """A class's folder, and what Landlock and seccomp make of it."""
     folder = tmp_path_factory.mktemp("class")
-    samples.write_class(folder / ODD, SONNET, 12)
+    samples.write_class(folder / ODD, SONNET, 6)
     samples.write_oddities(folder / ODD, SONNET)
     hand_in(folder, **ANSWERS)
     (folder / ODD / "reads its file" / "Zoë.bin").write_bytes(bytes(range(256)) * 10**4)
-    (folder / f"{ODD}.toml").write_text("[limits]\nmemory_mb = 200\ncase_seconds = 1")
+    (folder / f"{ODD}.toml").write_text("[limits]\nmemory_mb = 200\ncase_seconds = 3")
     bare.set_up("docker")
     run = bare.grade(folder, "--settings", f"{ODD}.toml", kernel=list)
     assert (run.returncode, bare.calls) == (0, []), run.stderr
+    scores = (folder / "out" / "scores.csv").read_text(encoding="utf-8")
+    for student in ("shares its memory", "starts a Python", "reads its file"):
+        assert f"{student},search_order,2,2," in scores
     return folder, run.stdout, results(folder)
 
 

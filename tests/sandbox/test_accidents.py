@@ -1,6 +1,5 @@
 """Each runaway here has a bound of its own, so that a broken limit can't hurt the machine."""
 
-import os
 from textwrap import indent
 
 import pytest
@@ -204,10 +203,7 @@ def test_work_is_taken_as_it_is_needed(examiner, solved):
     assert sorted(key for key, _ in [first, *results]) == list(range(30))
 
 
-@pytest.mark.parametrize("fork", [True, False])
-def test_without_the_sandbox(assignment, solved, lost, monkeypatch, fork):
-    if not fork:
-        monkeypatch.delattr(os, "fork", raising=False)
+def test_without_the_sandbox(assignment, solved, lost):
     cells = [*solved, IMPORTS, "os._exit(1)", as_answer("while True: pass")]
     with Examiner(assignment, Limits(case_seconds=0.3), sandbox=False, workers=1) as examiner:
         examined = examiner.examine_one(Work("", cells, []))

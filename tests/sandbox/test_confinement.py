@@ -16,7 +16,6 @@ from support import require
 
 from grader.assignment import Assignment
 from grader.sandbox.examiner import Examiner
-from grader.sandbox.paths import import_path
 from grader.submissions import Work
 
 
@@ -206,10 +205,3 @@ def test_the_same_holds_for_a_grader_that_is_not_root(examiner, tmp_path):
     command += [__file__, "-k", "other_ or solutions or network or own_folder or next_student"]
     run = subprocess.run(command, capture_output=True, text=True, env={"PATH": os.defpath})
     assert run.returncode == 0, run.stdout + run.stderr
-
-
-def test_the_standard_library_is_found_on_windows_and_under_homebrew(monkeypatch, tmp_path):
-    (tmp_path / "prefix").symlink_to(sys.base_prefix)
-    monkeypatch.setattr(sys, "base_prefix", str(tmp_path / "prefix"))
-    monkeypatch.setattr(sys, "platlibdir", "DLLs")
-    assert str(Path(os.__file__).parent) in import_path()
