@@ -2,11 +2,8 @@
 
 import sys
 from difflib import get_close_matches
-from functools import partial
 from pathlib import Path
-from typing import Any
 
-import mrlib
 from mrlib.errors import JobError, brief
 from mrlib.notebook import notebook_shell
 from mrlib.tutor import showing
@@ -20,16 +17,6 @@ from mrlib.tutor.staleness import lost_edit, stale_results
 from mrlib.tutor.stopping import within_time
 from mrlib.tutor.table import Table, stored_tables
 from mrlib.unfinished import REACHED
-
-SCRIPT_SECONDS = 3  # of silence; a process can take a second just to start
-
-
-class _Impatient:
-    """The kit, except that a script which hangs is stopped soon. No tracer can see into one."""
-
-    def __getattr__(self, name: str) -> Any:
-        found = getattr(mrlib, name)
-        return partial(found, timeout=SCRIPT_SECONDS) if name == "streaming" else found
 
 
 class Report:
@@ -98,7 +85,7 @@ def _scorecard(name: str, tables: list[Table], namespace: Namespace) -> Report:
 def _verdict(table: Table, namespace: Namespace) -> Verdict:
     if verdict := lost_edit(table, namespace):
         return verdict
-    results = run_exercise(table.task, namespace, within_time, _Impatient())
+    results = run_exercise(table.task, namespace, within_time)
     for outcome in results.outcomes:
         if is_refusal(outcome.error):  # no verdict, since the answer may well be right
             raise JobError(outcome.error)

@@ -8,15 +8,17 @@ import ast
 import linecache
 import sys
 import traceback
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from functools import lru_cache
+from itertools import chain, compress, count, cycle, repeat
 from time import monotonic, process_time
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
 from mrlib.errors import Fault
-from mrlib.tutor.reaching import codes_in, functions_of
+from mrlib.tutor.reaching import codes_in, functions_of, reaches
 
 STRIDE = 128  # turns between two looks
 FREE_TURNS = 1000  # a call may always make these, and ten more for each item of its arguments
@@ -24,11 +26,13 @@ FREE_TURNS = 1000  # a call may always make these, and ten more for each item of
 MORE_TURNS = 500_000
 CPU_SECONDS = 2.0
 PRINT_LIMIT = 10_000  # characters
+ENDLESS = (count, cycle, repeat)
+HERE = f'__import__("{__name__}").tutor.loops'
 START = f"_mrlib_left = {STRIDE}; _mrlib_watch = None"
 TURN = f"""
 _mrlib_left -= 1
 if _mrlib_left < 0:
-    _mrlib_watch = __import__("{__name__}", fromlist=["look"]).look(_mrlib_watch)
+    _mrlib_watch = {HERE}.look(_mrlib_watch)
     _mrlib_left = {STRIDE}
 """
 
@@ -65,39 +69,73 @@ def is_in_an_answer(code: CodeType, answers: Collection[str]) -> bool:
 
 
 def _parts_of_answers(answers: Collection[str], functions: Collection[Any]) -> list[FunctionType]:
-    reached = functions_of(filter(None, functions))
+    roots = list(filter(None, functions))
     notebook = vars(sys.modules["__main__"])
     callers = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
     if any(f.f_globals is notebook and is_in_an_answer(f.f_code, answers) for f in callers):
-        return reached  # an answer has started this job itself
-    in_notebook = [function for function in reached if function.__globals__ is notebook]
-    return functions_of(each for each in in_notebook if is_in_an_answer(each.__code__, answers))
+        return functions_of(roots)  # an answer has started this job itself
+    # By its name, an answer may be a lambda or a class. By its code, it may be an earlier draft.
+    by_name = reaches(roots, [notebook[name] for name in answers if name in notebook])
+    in_notebook = [function for function in functions_of(roots) if function.__globals__ is notebook]
+    by_code = [each for each in in_notebook if is_in_an_answer(each.__code__, answers)]
+    return functions_of([*by_name, *by_code])
 
 
 def _counting(code: CodeType) -> CodeType | None:
     """None if its source can't be found, or if it has no loop."""
-    place = code.co_qualname, code.co_firstlineno, code.co_freevars
-    return _counting_codes(code.co_filename, "".join(linecache.getlines(code.co_filename))).get(
-        place
-    )
+    source = "".join(linecache.getlines(code.co_filename))
+    return _counting_codes(code.co_filename, source).get(_place_of(code))
+
+
+def _place_of(code: CodeType) -> tuple[Any, ...]:
+    return code.co_qualname, code.co_firstlineno, code.co_freevars
 
 
 @lru_cache(64)
 def _counting_codes(filename: str, source: str) -> dict[Any, CodeType]:
     with suppress(SyntaxError, ValueError, RecursionError):
         tree = ast.parse(source)
-        for node in [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]:
-            if loops := list(_loops_of(node)):
-                node.body[:0] = _placed(START, node.lineno)
-            for loop in loops:
-                loop.body[:0] = _placed(TURN, loop.lineno)
+        for node in list(ast.walk(tree)):
+            _add_counting(node)
         cell = compile(tree, filename, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+        places = Counter(map(_place_of, codes_in(cell)))  # two lambdas can share one
         return {
-            (code.co_qualname, code.co_firstlineno, code.co_freevars): code
+            _place_of(code): code
             for code in codes_in(cell)
-            if any("_mrlib_left" in inner.co_varnames for inner in codes_in(code))
+            if places[_place_of(code)] == 1
+            and any(__name__ in inner.co_consts for inner in codes_in(code))
         }
     return {}
+
+
+def _add_counting(node: ast.AST) -> None:
+    match node:
+        case ast.FunctionDef() if loops := list(_loops_of(node)):
+            node.body[:0] = _placed(START, node.lineno)
+            for loop in loops:
+                loop.body[:0] = _placed(TURN, loop.lineno)
+        case ast.comprehension(is_async=0):
+            node.iter = _through("counted", node.iter)
+        # These hand an endless iterator to a loop that is Python's own, or the engine's.
+        case ast.Call():
+            node.args = list(map(_counted_if_endless, node.args))
+        case ast.Starred() | ast.YieldFrom() | ast.Return() | ast.AugAssign():
+            if node.value:
+                node.value = _counted_if_endless(node.value)
+
+
+def _counted_if_endless(node: ast.expr) -> ast.expr:
+    match node:
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(ast.Name(id="itertools"), name)):
+            if name in (kind.__name__ for kind in ENDLESS):
+                return _through("counted_if_endless", node)
+    return node
+
+
+def _through(function: str, items: ast.expr) -> ast.expr:
+    call = _placed(f"{HERE}.{function}()", items.lineno)[0].value
+    call.args.append(items)
+    return call
 
 
 def _loops_of(node: ast.AST) -> Iterator[ast.For | ast.While]:
@@ -108,7 +146,7 @@ def _loops_of(node: ast.AST) -> Iterator[ast.For | ast.While]:
             yield from _loops_of(child)
 
 
-def _placed(source: str, line: int) -> list[ast.stmt]:
+def _placed(source: str, line: int) -> list[Any]:
     """All on that line, so that every line of the student's keeps its number."""
     tree = ast.parse(source)
     for node in ast.walk(tree):
@@ -137,10 +175,11 @@ class _Watch:
 
     more_turns = MORE_TURNS
 
-    def __init__(self, frame: FrameType) -> None:
+    def __init__(self, frame: FrameType, items: int = 0) -> None:
         code = frame.f_code
         arguments = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-        self._free = FREE_TURNS + 10 * sum(_size(frame.f_locals.get(name)) for name in arguments)
+        items += sum(_size(frame.f_locals.get(name)) for name in arguments)
+        self._free = FREE_TURNS + 10 * items
         self._turns, self._printed = 0, _Counted.characters
         self._cpu, self._wall = process_time(), monotonic()
 
@@ -167,7 +206,29 @@ def _size(value: Any) -> int:
 
 
 def look(watch: _Watch | None) -> _Watch:
-    """What the swapped code calls."""
+    """What the swapped code's `for` and `while` loops call."""
     watch = watch or _Watch(sys._getframe(1))
     watch.look()
     return watch
+
+
+def counted(items: Any) -> Any:
+    """The same items, for a comprehension. A list is among those that can go on, as it can grow."""
+    if type(items) in (str, tuple, dict, set):
+        return items
+    return compress(items, chain.from_iterable(_strides(sys._getframe(1), items)))
+
+
+def counted_if_endless(value: Any) -> Any:
+    """The student may have a `count` of their own."""
+    if not isinstance(value, ENDLESS):
+        return value
+    return compress(value, chain.from_iterable(_strides(sys._getframe(1), value)))
+
+
+def _strides(frame: FrameType, items: Any) -> Iterator[Iterator[bool]]:
+    yield repeat(True, STRIDE)
+    watch = _Watch(frame, 0 if isinstance(items, range) else _size(items))
+    while True:
+        watch.look()
+        yield repeat(True, STRIDE)

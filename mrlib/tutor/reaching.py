@@ -3,12 +3,14 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from types import CodeType, FunctionType, MethodType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from mrlib.errors import in_kit
 from mrlib.explain import in_library
+
+CACHED: Any = type(cache(len))
 
 
 class Variable(NamedTuple):
@@ -26,6 +28,12 @@ def variables_of(roots: Iterable[Any]) -> list[Variable]:
 def functions_of(roots: Iterable[Any]) -> list[FunctionType]:
     """The user's own, with any that are among the roots."""
     return [each for each, _ in _walk(roots) if isinstance(each, FunctionType) and is_own(each)]
+
+
+def reaches(roots: Iterable[Any], things: Iterable[Any]) -> list[Any]:
+    """Those of the things that are among the roots, or that can be reached from them."""
+    reached = {id(each) for each, _ in _walk(roots)}
+    return [thing for thing in things if id(thing) in reached]
 
 
 def is_own(thing: FunctionType | type) -> bool:
@@ -65,6 +73,10 @@ def _wrapped(thing: Any) -> list[Any]:
         return [thing.__func__, thing.__self__]
     if isinstance(thing, (staticmethod, classmethod)):
         return [thing.__func__]
+    if isinstance(thing, property):
+        return [thing.fget]
+    if isinstance(thing, CACHED):
+        return [thing.__wrapped__]
     if isinstance(thing, type):
         return list(thing.__bases__) if is_own(thing) else []
     if isinstance(thing, FunctionType) and not is_own(thing):  # a library's decorator

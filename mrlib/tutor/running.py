@@ -4,7 +4,7 @@ import builtins
 import io
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from difflib import get_close_matches
 from functools import cache, partial
 from itertools import islice
@@ -25,6 +25,7 @@ from mrlib.unfinished import REACHED, Unfinished, is_stub, require_written
 Namespace = dict[str, Any]
 Guard = Callable[[Callable[[], Any]], Any]
 PRINT_LIMIT = 600  # characters kept for each case
+SCRIPT_SECONDS = 0.8  # for which a script may read and print nothing
 ENDS_THE_EXERCISE = ("not-started", "endless", "out-of-memory", "too-much")
 ALIKE = 0.85  # of two names, for one to pass for a misspelling of the other
 
@@ -34,7 +35,7 @@ def run_exercise(task: Task, namespace: Namespace, guard: Guard = call, mr: Any 
     if absence := _absence(task, namespace):
         return Results([absence], [])
     scope, outcomes = helpers(task, mr), []
-    with unattended():
+    with unattended(), _impatient() if task.scripts else nullcontext():
         for case in task.cases:
             outcomes.append(_outcome(guard, partial(run_case, task, case, scope, namespace)))
             if outcomes[-1].mistake in ENDS_THE_EXERCISE:
@@ -59,6 +60,13 @@ def unattended() -> Iterator[None]:
         swapped(vars(notebook), {"guard": None}),
     ):
         yield
+
+
+def _impatient() -> AbstractContextManager[None]:
+    """No tracer can see into a script. Its limit holds too for the jobs that an answer starts."""
+    from mrlib.backends.streaming import scripts
+
+    return swapped(vars(scripts), {"imposed_timeout": SCRIPT_SECONDS})
 
 
 def run_case(task: Task, case: Case, scope: Namespace, namespace: Namespace) -> Outcome:

@@ -8,6 +8,8 @@ import pytest
 import mrlib as mr
 from grader.assignment import find_assignment
 from grader.authoring.tabulating import working_folder
+from grader.authoring.vetting import verdict_on
+from mrlib.tutor.running import SCRIPT_SECONDS
 from mrlib.tutor.table import stored_tables
 
 LESSON = find_assignment("14_hadoop")
@@ -42,3 +44,24 @@ def test_the_scripts_count_the_novel_as_python_does(scripts):
     text = " ".join(re.findall("[A-Za-z]+", mr.datasets.moby_dick()[0][1]))
     run = mr.streaming("map.py", "reduce.py", lines=[text], combiner="reduce.py", numReduceTasks=4)
     assert {word: int(count) for word, count in run.output} == Counter(text.lower().split())
+
+
+@pytest.mark.parametrize("hang", ["while True: pass", "import time; time.sleep(600)"])
+@pytest.mark.parametrize(
+    ("exercise", "script"), [("map_script", "map.py"), ("vocabulary_sizes", "vocabulary_map.py")]
+)
+def test_a_script_that_hangs_meets_one_limit_whoever_starts_its_job(exercise, script, hang):
+    [table] = [each for each in stored_tables()[LESSON.name] if each.task.id == exercise]
+    verdict = verdict_on(LESSON, table, f"%%writefile {script}\n{hang}")
+    assert (verdict.mistake, verdict.points) == ("endless", 0)
+    assert f"nothing for {SCRIPT_SECONDS} s" in verdict.message
+    assert "lift" not in verdict.message
+
+
+def test_a_script_that_is_slow_to_load_is_not_stopped(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("mrlib.backends.streaming.scripts.PATIENCE", 600)
+    (tmp_path / "slow.py").write_text(
+        "import time\nwhile time.process_time() < 1: open(__file__).read()\nprint('loaded')"
+    )
+    assert mr.streaming("slow.py", lines=["a"], timeout=0.4).parts["part-00000"][0][:6] == "loaded"

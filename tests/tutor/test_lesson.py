@@ -239,6 +239,44 @@ def test_the_limit_follows_an_answer_wherever_mrlib_calls_it(lesson, cell):
     assert "It was stopped" in lesson.run(cell)
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "def grep_mapper(n, line): return [(line, i) for i in itertools.count()]",
+        "def grep_mapper(n, line): yield n, sum(1 for w in line for i in itertools.count())",
+        "def grep_mapper(n, line): return ((w, 1) for w in cycle(line))",
+        "def grep_mapper(n, line): yield n, len({print(i): i for i in iter(int, 1)})",
+        "def grep_mapper(n, line):\n    ws = [line]\n    return [ws.append(w) for w in ws]",
+        "def grep_mapper(n, line): return list(zip(cycle(line), itertools.repeat(1)))",
+        "def grep_mapper(n, line): yield from itertools.repeat((n, line))",
+        "grep_mapper = lambda n, line: [(w, 1) for w in cycle(line)]",
+        "def mine(n, line):\n    while True: pass\ngrep_mapper = mine",
+        "@cache\ndef spin(line):\n    while line: pass\ndef grep_mapper(n, line): spin(line)",
+        "class Base:\n    @property\n    def all(self): return [c for c in cycle('ab')]\n"
+        "class grep_mapper(Base):\n    def map(self, n, line): yield n, self.all",
+    ],
+)
+def test_every_way_to_loop_for_ever_is_stopped(lesson, answer):
+    lesson.run("import itertools\nfrom functools import cache\nfrom itertools import cycle")
+    lesson.run(answer)
+    shown = lesson.run("mr.map_reduce(grep_mapper, None, sonnet)")
+    assert "It was stopped" in shown
+    assert "mrlib/" not in shown
+
+
+def test_counting_turns_changes_no_answer(lesson):
+    lesson.run(
+        "def count(words): return len(words)\n"
+        "first, grep_mapper = lambda xs: [x for x in xs], lambda n, xs: [(n, x) for x in xs]\n"
+        "def search_reducer(key, values):\n"
+        "    rest = iter(values)\n"
+        "    head = next(x for x in rest)\n"
+        "    yield head, next(rest), max(count([x for x in values]), 0)"
+    )
+    job = "mr.map_reduce(grep_mapper, search_reducer, [(1, list(range(600_000)))])"
+    assert lesson.run(job) == "[(0, 1, 600000)]"
+
+
 def test_a_stub_that_is_a_value_waits_until_it_is_edited_away(lesson):
     lesson.run("search_compare = mr.todo('search_order')", "value")
     assert "not started" in lesson.run("mr.check('search_order');")

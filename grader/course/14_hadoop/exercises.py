@@ -5,11 +5,11 @@ from random import Random
 
 from grader import Budget, Criterion, Exercise, Question
 
-MAPPED = 'mr.streaming("map.py", lines=lines, numReduceTasks=0, timeout=1).output'
-REDUCED = 'mr.streaming("cat", "reduce.py", lines=lines, timeout=1).output'
-UNSORTED = 'mr.streaming("reduce.py", lines=lines, numReduceTasks=0, timeout=1).output'
+MAPPED = 'mr.streaming("map.py", lines=lines, numReduceTasks=0).output'
+REDUCED = 'mr.streaming("cat", "reduce.py", lines=lines).output'
+UNSORTED = 'mr.streaming("reduce.py", lines=lines, numReduceTasks=0).output'
 LABELLED = (
-    'mr.streaming("range_map.py", lines=lines, numReduceTasks=0, cmdenv={"CUTS": cuts}, timeout=1)'
+    'mr.streaming("range_map.py", lines=lines, numReduceTasks=0, cmdenv={"CUTS": cuts})'
     '.parts["part-00000"]'
 )
 PARTS = "by_word(lines, None).parts"

@@ -11,22 +11,25 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic
-from typing import IO
+from typing import IO, Any
 
 from mrlib.errors import JobError
 
 SLACK, GROWTH = 20 * 2**20, 500  # a script may print this many bytes, and this many for each read
-PATIENCE = 10.0  # seconds that any script gets, if it spends them waiting
+PATIENCE = 10.0  # seconds; a shorter silence may be the fault of the machine
 ERROR_TAIL = 2000  # bytes of a task's error output that are shown
 _COUNTER = re.compile(rb"reporter:counter:\s*([^,]*),([^,]*),([-+]?\d+)\s*")
-_LIFT = "To lift this limit, set mapreduce.task.timeout to 0."
+_LIFT = " To lift this limit, set mapreduce.task.timeout to 0."
+
+imposed_timeout = 0.0  # the tutor sets it while it runs an exercise's cases
 
 
 class Scripts:
     """What all of one job's processes share."""
 
     def __init__(self, folder: Path, environment: dict[str, str], timeout: float) -> None:
-        self.folder, self.environment, self.timeout = folder, environment, timeout
+        self.folder, self.environment = folder, environment
+        self.timeout = imposed_timeout or timeout
         self.stopping = threading.Event()
         self.counters: Counter[str] = Counter()
         self._said: dict[str, str] = {}  # the end of each task's error output
@@ -85,7 +88,8 @@ class Scripts:
         ended = threading.Thread(target=process.wait, daemon=True)  # `wait(timeout)` would poll
         ended.start()
         room = SLACK + GROWTH * os.fstat(source.fileno()).st_size
-        progress, since = (0, 0), monotonic()
+        progress, silence = (0, 0), _Silence(process.pid)
+        advice = "Look for a loop that never ends." + ("" if imposed_timeout else _LIFT)
         while not self.stopping.is_set():
             ended.join(0.05)
             if not ended.is_alive():
@@ -94,24 +98,14 @@ class Scripts:
                 return "", ""
             printed = sum(os.fstat(file.fileno()).st_size for file in outputs)
             if (now := (os.lseek(source.fileno(), 0, os.SEEK_CUR), printed)) != progress:
-                progress, since = now, monotonic()
+                progress, silence = now, _Silence(process.pid)
             if self.timeout and printed > room:
                 what = f"printed over {room // 2**20:,} MB, and was stopped."
-                return f"{what} Look for a loop that never ends. {_LIFT}", "too-much"
-            if self.timeout and self._has_hung(process, monotonic() - since):
+                return f"{what} {advice}", "too-much"
+            if self.timeout and silence.has_outlasted(self.timeout, has_begun=any(progress)):
                 what = f"read and printed nothing for {self.timeout:g} s, and was stopped."
-                return f"{what} Look for a loop that never ends. {_LIFT}", "endless"
+                return f"{what} {advice}", "endless"
         return "was stopped.", ""
-
-    def _has_hung(self, process: subprocess.Popen, silence: float) -> bool:
-        """On a busy machine a short silence proves nothing, unless the script was working."""
-        if self.timeout < silence < PATIENCE:
-            import psutil
-
-            with suppress(psutil.Error, OSError):
-                return sum(psutil.Process(process.pid).cpu_times()[:2]) > self.timeout
-            return False
-        return silence > self.timeout
 
     def _listen(self, task: str, errors: IO) -> None:
         errors.seek(0)
@@ -122,6 +116,39 @@ class Scripts:
             self.counters.update(counts)
             if tail := _tail(errors):
                 self._said[task] = tail
+
+
+class _Silence:
+    """How long a script has itself been at fault, by computing or sleeping to no effect.
+
+    Waiting for a core or a disk doesn't count, nor does loading a library, which reads files.
+    """
+
+    def __init__(self, pid: int) -> None:
+        self._pid, self._began, self._own = pid, monotonic(), 0.0
+        self._last: tuple[float, float, float] | None = None  # the time, CPU time, bytes read
+
+    def has_outlasted(self, timeout: float, has_begun: bool) -> bool:
+        seconds = monotonic() - self._began
+        if timeout < PATIENCE and timeout / 10 < seconds < PATIENCE:  # most scripts end sooner
+            import psutil
+
+            with suppress(psutil.Error, OSError):
+                script = psutil.Process(self._pid)
+                self._look([script, *script.children(recursive=True)], has_begun)
+        return self._own > timeout or seconds > max(timeout, PATIENCE)
+
+    def _look(self, family: list[Any], has_begun: bool) -> None:
+        now, cpu = monotonic(), sum(sum(each.cpu_times()[:4]) for each in family)
+        if hasattr(family[0], "io_counters"):
+            counts = [each.io_counters() for each in family]
+            read = sum(getattr(each, "read_chars", each.read_bytes) for each in counts)
+        else:  # macOS doesn't tell, so a script may be loading until it turns to its input
+            read = 0 if has_begun else now
+        if self._last and read == self._last[2]:
+            is_asleep = all(each.status() in ("sleeping", "stopped") for each in family)
+            self._own += now - self._last[0] if is_asleep else max(0, cpu - self._last[1])
+        self._last = now, cpu, read
 
 
 def _tail(errors: IO) -> str:
