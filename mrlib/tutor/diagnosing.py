@@ -42,7 +42,7 @@ def _diagnoses(table: Table, results: Results, failing: list[int]) -> Iterator[D
         yield Diagnosis(shown, outcomes[shown].mistake)  # the error's own message says what to do
     findings = [Diagnosis(shown, *each) for each in results.findings if each.mistake not in REMARKS]
     yield from (finding for finding in findings if finding.mistake in UPSETS_EVERYTHING)
-    if len(outcomes) < len(cases):
+    if shown == len(outcomes) - 1 < len(cases) - 1:  # it ended the run
         return
     for known in table.known if shown in public else ():
         if _behaves_like(table, known, outcomes, public):
@@ -53,10 +53,7 @@ def _diagnoses(table: Table, results: Results, failing: list[int]) -> Iterator[D
         yield from _fits_only_the_examples(table, outcomes, failing)
         return
     yield from findings
-    for number in failing:
-        if outcomes[number].mistake:
-            hint = f"{ELSEWHERE} {outcomes[number].error}"
-            yield Diagnosis(shown, outcomes[number].mistake, hint)
+    yield from _elsewhere(shown, [outcomes[n] for n in failing if n in public])
     yield from _packaging(table, shown, outcomes[shown])
     if _ignores_input(table, outcomes, public):
         yield Diagnosis(
@@ -66,6 +63,14 @@ def _diagnoses(table: Table, results: Results, failing: list[int]) -> Iterator[D
             "from its arguments.",
         )
     yield from _one_of_two_mistakes(table, outcomes, [n for n in failing if n in public], public)
+    # Last, so that a hidden case never displaces what `mr.check` has told the student.
+    yield from _elsewhere(shown, [outcomes[n] for n in failing if n not in public])
+
+
+def _elsewhere(shown: int, outcomes: list[Outcome]) -> Iterator[Diagnosis]:
+    for outcome in outcomes:
+        if outcome.mistake:
+            yield Diagnosis(shown, outcome.mistake, f"{ELSEWHERE} {outcome.error}")
 
 
 def as_known(table: Table, case: int, outcome: Outcome) -> Outcome:

@@ -16,6 +16,7 @@ from mrlib.tutor.pasting import as_code
 from mrlib.tutor.sealing import is_number
 from mrlib.tutor.table import Outcome, Results, Rule, Table
 
+STOPPED_LATER = "A hidden case had to be stopped, so those after it were not tried."
 NOT_ATTEMPTED = {"not-started": "not started", "missing": "missing"}
 
 
@@ -51,6 +52,7 @@ class Verdict(NamedTuple):
     tallies: Sequence[str] = ()  # for each rule that is not met, how its cases went
     overspent: Sequence[str] = ()  # what was measured, for each limit of a budget that is broken
     pointer: Pointer | None = None
+    is_editable: bool = False  # by the search for a faulty line
 
     @property
     def points(self) -> float:
@@ -99,6 +101,7 @@ def judge(table: Table, results: Results) -> Verdict:
         return unearned(table, "failed", _wrong_number(table, last), mistake)._replace(hint=hint)
     example = _example(table, shown, outcomes[shown], shown in costly)
     overspent = _overspent(table, outcomes, shown, [n for n in [shown, *failing] if n in costly])
+    is_stop_unshown = shown < len(outcomes) - 1 < len(task.cases) - 1 and last.error not in hint
     return Verdict(
         task.id,
         "partial" if len(unmet) < len(met) else "failed",
@@ -107,10 +110,11 @@ def judge(table: Table, results: Results) -> Verdict:
         mistake,
         hint,
         example,
-        [],
+        [f"{STOPPED_LATER} {last.error}"] if is_stop_unshown else [],
         table.extra_credit,
         [_tally(table, rule, outcomes, costly, failing) for rule in range(len(met))],
         overspent,
+        is_editable=not task.scripts,
     )
 
 
@@ -129,11 +133,11 @@ def _why_not_attempted(exercise: str, outcome: Outcome) -> str:
 def _in_order_of_showing(
     table: Table, tried: int, costly: set[int], failing: list[int]
 ) -> list[int]:
-    """One that ended the run; then public before hidden, wrong before costly, and by size."""
+    """Public before hidden, as in `mr.check`; then one that ended the run, wrong before costly."""
     cases = table.task.cases
     fatal = tried - 1 if tried < len(cases) else None
     return sorted(
-        failing, key=lambda n: (n != fatal, not cases[n].public, n in costly, cases[n].size())
+        failing, key=lambda n: (not cases[n].public, n != fatal, n in costly, cases[n].size())
     )
 
 

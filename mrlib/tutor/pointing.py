@@ -22,7 +22,9 @@ NEEDS_NO_SEARCH = (
 
 def wants_pointer(verdict: Verdict) -> bool:
     """Not where a hint explains every failure: the search would be most of grading's cost."""
-    if verdict.example is None or not verdict.example.public or verdict.mistake in NEEDS_NO_SEARCH:
+    if not (verdict.is_editable and verdict.example and verdict.example.public):
+        return False
+    if verdict.mistake in NEEDS_NO_SEARCH and not verdict.hint:
         return False
     return not verdict.hint or verdict.hint.startswith((ELSEWHERE, IN_PART))
 
@@ -30,8 +32,6 @@ def wants_pointer(verdict: Verdict) -> bool:
 def point(table: Table, namespace: Namespace) -> Pointer | None:
     """The table must hold public cases alone."""
     task = table.task
-    if task.scripts or task.is_number:
-        return None
     scope = helpers(task)
 
     def attempt(trial: Namespace, number: int) -> tuple[bool, Frozen]:

@@ -66,7 +66,7 @@ MISTAKES = {
         "return t",
     ),
     "no return": (TOTAL, ["t = 0", "for x in xs:", "    t += x"], "for x in xs:"),
-    "print for return": (TOTAL, ["print(sum(xs))"], "print(sum(xs))"),
+    "print for return": (TOTAL, ["print(sum(xs))"], "print"),
     "a start in the loop": (
         TOTAL,
         ["for x in xs:", "    t = 0", "    t += x", "return t"],
@@ -95,6 +95,13 @@ MISTAKES = {
         "i",
     ),
     "one slip twice": (TOTAL, ["return sum(x for x in ys if ys)"], "ys"),
+    "one operator of several": (TOTAL, ["return sum(xs[:1]) - sum(xs[1:]) + 0"], "-"),
+    "a total that is never started": (
+        TOTAL,
+        ["for x in [0, *xs]:", "    t = x", "return t"],
+        "t = x",
+    ),
+    "cut before it is sorted": (LARGEST, ["return sum(sorted(xs[-1:]))"], "sorted(xs[-1:])"),
     "the wrong function": (LARGEST, ["return min(xs)"], "min"),
     "a missing call": (WORDS, ["return sorted(xs.split())"], "sorted(xs.split())"),
     "a set's order": (WORDS, ["return list(set(xs.split()))"], "list"),
@@ -115,6 +122,31 @@ def test_a_second_edit_follows_one_that_wins_more_cases():
     pointer = point(function(*lines, parameters="x, ys"), POSITION)
     assert pointer.message.startswith("Two small changes")
     assert marked(pointer) == ["for i, y in enumerate(ys):", "x < y"]
+
+
+def test_two_names_taken_for_each_other_are_one_mistake_in_one_place():
+    code = function("return [a * 2 - b, a * b + a]", parameters="a, b")
+    pointer = point(code, {"f(1, 5)": [9, 10], "f(7, 2)": [-3, 16], "f(3, 8)": [13, 32]})
+    assert marked(pointer) == ["a"]
+    assert not pointer.is_two_edits
+
+
+def test_a_tie_is_marked_where_it_is_decided():
+    lines = ["size = {w: len(w) for w in (a, b)}", "return a if size[a] < size[b] else b"]
+    cases = {"f('a', 'bb')": "a", "f('x', 'y')": "x", "f('n', 'm')": "m", "f('zz', 'c')": "c"}
+    assert marked(point(function(*lines, parameters="a, b"), cases)) == ["size[a] < size[b]"]
+
+
+def test_an_order_that_settles_only_ties_is_blamed_on_the_key():
+    cases = {"f(['a', 'b', 'cc'])": ["b", "a", "cc"], "f(['xx', 'm', 'z', 'k'])": [*"kzm", "xx"]}
+    assert marked(point(function("return sorted(xs, key=len)"), cases)) == ["key=len"]
+
+
+def test_two_edits_that_undo_each_other_by_luck_are_no_mend():
+    lines = ["for x in xs:", "    if x:", "        yield sum(xs)", "        break"]
+    code = "def f(xs):\n    return list(g(xs))\n" + function(*lines).replace("f(", "g(", 1)
+    pointer = point(code, {"f([1, 1])": [2], "f([1, 0])": [], "f([1, 1, 0])": [], "f([0])": []})
+    assert pointer is None or "xs" not in marked(pointer)
 
 
 def test_each_place_that_mends_is_shown():

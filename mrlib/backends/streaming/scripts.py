@@ -165,7 +165,10 @@ def _kill(process: subprocess.Popen) -> None:
         import psutil
 
         with suppress(psutil.Error, OSError):
-            for child in psutil.Process(process.pid).children(recursive=True):
+            children = psutil.Process(process.pid).children(recursive=True)
+            for child in children:
                 child.kill()
+            # On Windows a virtual environment's Python is a child, and holds its files till it ends.
+            psutil.wait_procs(children, 1 if psutil.WINDOWS else 0)
         process.kill()
         process.wait()

@@ -19,15 +19,16 @@ TIERS: list[list[Rule]] = [
     [
         *(slips.comparisons, flow.emissions, flow.assignments, flow.early_verdicts, flow.branches),
         *(flow.moves_out, flow.moves_in, omissions.fresh_starts, omissions.last_returns),
+        *(slips.ties, omissions.missing_selves, omissions.early_exits),
     ],
     [
         *(omissions.missing_keys, omissions.starting_values, slips.logic, slips.sequences),
-        *(slips.calls, slips.attributes, omissions.orderings, slips.subscripts, slips.constants),
-        *(slips.off_by_one, slips.arithmetic, omissions.both_sides, slips.names),
+        *(slips.calls, slips.attributes, omissions.orderings, slips.subscripts, slips.arithmetic),
+        *(slips.constants, slips.off_by_one, omissions.both_sides, slips.names),
         *(slips.fixed_values, slips.repeated_slips, flow.deletions, flow.reorderings),
     ],
     [
-        *(omissions.loop_steps, omissions.conditions, omissions.attributes),
+        *(slips.exchanged_names, omissions.loop_steps, omissions.conditions, omissions.attributes),
         *(omissions.repeated_calls, omissions.wrappers, omissions.unused_variables),
     ],
 ]

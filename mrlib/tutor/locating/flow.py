@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from mrlib.tutor.locating.context import LOOPS, Change, Context
+from mrlib.tutor.locating.context import LOOPS, NUMBERS, Change, Context
 from mrlib.tutor.locating.trees import (
     Node,
     Site,
@@ -14,6 +14,7 @@ from mrlib.tutor.locating.trees import (
     is_idle,
     name,
     names_in,
+    opening,
     replaced_everywhere,
     sites,
     swapped,
@@ -29,6 +30,7 @@ IN_PLACE = {
     "remove": "X.pop(X.index(Y))",
 }
 ENDS = "`return` ends the function. Look at whether it has more to do by then."
+HANDED = "Look at how the value is handed over here."
 INDENT = "Look at how far this line is indented, and so at when it runs."
 
 
@@ -40,6 +42,7 @@ def assignments(at: Context) -> Iterator[Change]:
             if at.site.enclosing(*LOOPS) and isinstance(value, ast.List) and len(value.elts) == 1:
                 kept = build("X.append(Y)", X=as_value(target), Y=value.elts[0])
                 yield Change(ast.Expr(kept), advice)
+            yield from _first_values(at, advice)
             if isinstance(value, ast.Call) and at.was(type(None), node=value):
                 yield Change(ast.Expr(value), "Look at what this call gives back.", value)
         case ast.AugAssign(target=target, value=value):
@@ -63,6 +66,17 @@ def assignments(at: Context) -> Iterator[Change]:
             yield Change(build(IN_PLACE[method], X=owner), advice)
 
 
+def _first_values(at: Context, advice: str) -> Iterator[Change]:
+    """In a loop, a variable is set where it should be added to, and so was never started."""
+    [target], loop = at.node.targets, at.site.enclosing(*LOOPS)
+    if loop and isinstance(target, ast.Name) and names_in(at.node.value):
+        adding = ast.AugAssign(target, ast.Add(), at.node.value)
+        new = replaced_everywhere(loop.node, {at.node: adding}.get)
+        for kind, empty in ((NUMBERS, "0"), ((list,), "[]")):
+            if at.was(*kind, node=at.node.value):
+                yield Change([build(f"{target.id} = {empty}"), new], advice, at.node, loop)
+
+
 def emissions(at: Context) -> Iterator[Change]:
     match at.node:
         case ast.FunctionDef() as function:
@@ -75,19 +89,19 @@ def emissions(at: Context) -> Iterator[Change]:
                 yield Change(ast.Expr(ast.Yield(value)), ENDS)
                 yield Change(ast.Expr(ast.YieldFrom(value)), ENDS)
             else:
-                yield Change(ast.Expr(ast.Yield(value)), "Look at how this value is handed over.")
+                yield Change(ast.Expr(ast.Yield(value)), HANDED, opening(at.node, "return"))
         case ast.Expr(value=ast.Yield(value=value)) if value:
             advice = "Look at whether this hands over one thing or many."
-            yield Change(ast.Expr(ast.YieldFrom(value)), advice)
-            yield Change(ast.Return(value), "Look at how this value is handed over.")
+            yield Change(ast.Expr(ast.YieldFrom(value)), advice, opening(at.node, "yield"))
+            yield Change(ast.Return(value), HANDED, opening(at.node, "yield"))
         case ast.Expr(value=ast.YieldFrom(value=value)):
             advice = "Look at whether this hands over one thing or many."
-            yield Change(ast.Expr(ast.Yield(value)), advice)
+            yield Change(ast.Expr(ast.Yield(value)), advice, opening(at.node, "yield from"))
         case ast.Expr(value=ast.Call(func=ast.Name(id="print"), args=[_, *_] as shown)):
             value = shown[0] if len(shown) == 1 else ast.Tuple(shown, ast.Load())
             advice = "What is printed goes to the screen. Look at what the caller gets."
-            yield Change(ast.Return(value), advice)
-            yield Change(ast.Expr(ast.Yield(value)), advice)
+            yield Change(ast.Return(value), advice, opening(at.node, "print"))
+            yield Change(ast.Expr(ast.Yield(value)), advice, opening(at.node, "print"))
         case ast.Expr(value=value) if not isinstance(value, ast.Constant):
             if not at.was(type(None), node=value):
                 advice = "This line works out a value. Look at what becomes of it."

@@ -17,6 +17,7 @@ from mrlib.tutor.locating.trees import (
     is_idle,
     name,
     names_in,
+    replaced_everywhere,
 )
 
 COLLECTIONS = (list, tuple, set, dict, range, GeneratorType, map, filter, zip, MappingView)
@@ -24,9 +25,12 @@ EMPTY = ("0", "[]", "''", "{}", "()", "set()")
 CASE = "Look at the capital and small letters in this value."
 ORDER = "Look at the order of the items here."
 PART = "Look at whether you want the whole of this, or a part."
+TIES = "Look at what becomes of items that tie here."
 STEP = "Look at this value: a step is missing before it is used."
 TYPE = "Look at the type of this value."
 REPEATS = "Look at whether an item can be here more than once."
+# Edits with this advice can undo a mistake that lies elsewhere, or fit the cases by luck.
+LOOSE = (ORDER, PART, REPEATS, STEP)
 # What may be missing around a value X, by its type.
 WRAPPERS: list[tuple[tuple[type, ...], str, tuple[str, ...]]] = [
     ((str,), CASE, ("X.lower()", "X.upper()")),
@@ -57,7 +61,11 @@ def wrappers(at: Context) -> Iterator[Change]:
     for kinds, advice, templates in WRAPPERS:
         if at.was(*kinds) and not at.was(bool):
             for template in templates:
-                yield Change(build(template, X=at.node), advice)
+                new = build(template, X=at.node)
+                if advice == ORDER and _ranks(at.parent):  # which undoes any order but that of ties
+                    yield Change(new, TIES, _key_of(at.parent))
+                else:
+                    yield Change(new, advice)
     if at.was(str):
         advice, marks = "Look at the punctuation that this string may hold.", at.clues.marks
         yield Change(build(f"X.rstrip({marks!r})", X=at.node), advice)
@@ -163,10 +171,7 @@ def attributes(at: Context) -> Iterator[Change]:
 
 
 def orderings(at: Context) -> Iterator[Change]:
-    if not isinstance(node := at.node, ast.Call):
-        return
-    function = getattr(node.func, "id", "") or getattr(node.func, "attr", "")
-    if function not in ("sorted", "sort", "max", "min"):
+    if not (function := _ranks(node := at.node)):
         return
     others = [keyword for keyword in node.keywords if keyword.arg != "key"]
     backward = [ast.keyword("reverse", ast.Constant(True))]
@@ -175,7 +180,21 @@ def orderings(at: Context) -> Iterator[Change]:
         yield Change(changed(node, keywords=node.keywords + backward), advice)
     for key in ("p[1]", "p[0]", "-p[1]", "p", "len(p)", "(-p[1], p[0])", "(-p[0], p[1])"):
         keywords = [*others, ast.keyword("key", build(f"lambda p: {key}"))]
-        yield Change(changed(node, keywords=keywords), "Look at what the items are compared by.")
+        advice = "Look at what the items are compared by."
+        yield Change(changed(node, keywords=keywords), advice, _key_of(node))
+
+
+def _ranks(node: Node) -> str:
+    """The function's name, if this is a call that compares items."""
+    match node:
+        case ast.Call(func=ast.Name(id=function) | ast.Attribute(attr=function)):
+            return function if function in ("sorted", "sort", "max", "min") else ""
+    return ""
+
+
+def _key_of(call: Node) -> Node:
+    keys = (each for each in call.keywords if each.arg == "key" and hasattr(each, "lineno"))
+    return next(keys, call)
 
 
 def starting_values(at: Context) -> Iterator[Change]:
@@ -206,6 +225,17 @@ def fresh_starts(at: Context) -> Iterator[Change]:
             for value in EMPTY:
                 new = changed(function.node, body=[build(f"{grown.id} = {value}"), *body])
                 yield Change(new, advice, grown, function)
+
+
+def missing_selves(at: Context) -> Iterator[Change]:
+    """One method sets a variable of its own, and another looks for it."""
+    node, owner = at.node, at.site.enclosing(ast.ClassDef)
+    if owner and isinstance(node, ast.Name) and isinstance(at.parent, ast.Assign):
+        uses = [part for part in ast.walk(owner.node) if getattr(part, "id", "") == node.id]
+        if isinstance(node.ctx, ast.Store):
+            kept = {use: ast.Attribute(name("self"), node.id, use.ctx) for use in uses}
+            advice = "Look at whether this variable outlives the call that sets it."
+            yield Change(replaced_everywhere(owner.node, kept.get), advice, node, owner)
 
 
 def missing_keys(at: Context) -> Iterator[Change]:
@@ -293,3 +323,10 @@ def loop_steps(at: Context) -> Iterator[Change]:
         case ast.If(body=body) if at.site.enclosing(*LOOPS):
             advice = "Look at whether the loop should go on once this is true."
             yield Change(changed(node, body=[*body, ast.Break()]), advice, node.test)
+
+
+def early_exits(at: Context) -> Iterator[Change]:
+    if isinstance(node := at.node, ast.If) and not node.orelse:
+        leave = ast.Continue() if at.site.enclosing(*LOOPS) else ast.Return(None)
+        advice = "Look at whether the lines further down should still run once this is true."
+        yield Change(changed(node, body=[*node.body, leave]), advice, node.test)

@@ -122,9 +122,13 @@ def _place(definition: Definition, line: int, start: int, end: int | None, advic
         part.decode(errors="ignore")[:LONGEST_TEXT]
         for part in (encoded, encoded[:start], encoded[:end])
     )
-    return Place(definition.name, line, text, len(before), len(through), advice)
+    marked = through[len(before) :]
+    start = len(through) - len(marked.lstrip(" )"))  # an operator's mark takes in its surroundings
+    return Place(definition.name, line, text, start, max(start, len(through.rstrip(" ("))), advice)
 
 
 def _overlap(one: Place, other: Place) -> bool:
+    """Or touch, as an operator and its operand do."""
     same_line = (one.function, one.line) == (other.function, other.line)
-    return same_line and one.start < other.end and other.start < one.end
+    between = one.text[min(one.end, other.end) : max(one.start, other.start)]
+    return same_line and not between.strip(" ()")

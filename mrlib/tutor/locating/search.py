@@ -10,6 +10,7 @@ from mrlib.tutor.locating import pointers
 from mrlib.tutor.locating.clues import Clues, gather_clues
 from mrlib.tutor.locating.context import Rule
 from mrlib.tutor.locating.edits import TIERS, Edit, edits
+from mrlib.tutor.locating.omissions import LOOSE
 from mrlib.tutor.locating.program import Namespace, Program
 from mrlib.tutor.locating.steps import AscendingSet, DescendingSet, Meter, OutOfSteps
 from mrlib.tutor.locating.trials import Attempt, Result, Trials, Version, quietly
@@ -80,7 +81,9 @@ class _Search:
         # The most helpful first edit is worth more than the likeliest second one.
         for rank, tier in sorted(product(range(len(firsts)), range(len(TIERS))), key=sum):
             for second in self._mends(starts[rank], TIERS[tier], EFFORT_IN_ALL, []):
-                return pointers.to_both(self._program, firsts[rank], second)
+                pointer = pointers.to_both(self._program, firsts[rank], second)
+                if len(pointer.places) == 1 or _is_sound(start, starts[rank], firsts[rank], second):
+                    return pointer
         return self._to_error(start)
 
     def _to_error(self, start: _Start) -> pointers.Pointer | None:
@@ -145,6 +148,12 @@ class _Search:
             return float(result.passed)
         returned, expected = _tokens(result.answer), self._tokens[case]
         return 0.1 + 0.8 * (returned & expected).total() / (returned | expected).total()
+
+
+def _is_sound(start: _Start, halfway: _Start, first: Edit, second: Edit) -> bool:
+    """Of two edits in two places, a loose one counts only after the first has won a case."""
+    before, after = (sum(result.passed for result in each.results) for each in (start, halfway))
+    return after > before or not {first.advice, second.advice} & {*LOOSE}
 
 
 def _tokens(answer: Any) -> Counter[Any]:

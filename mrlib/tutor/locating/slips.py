@@ -5,7 +5,7 @@ import builtins
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
-from itertools import chain, combinations
+from itertools import chain, combinations, permutations
 from typing import Any
 
 from mrlib.tutor.locating.context import NUMBERS, Change, Context
@@ -15,7 +15,9 @@ from mrlib.tutor.locating.trees import (
     build,
     changed,
     name,
+    names_in,
     replaced_everywhere,
+    sites,
     swapped,
     without,
 )
@@ -68,24 +70,51 @@ def comparisons(at: Context) -> Iterator[Change]:
             yield Change(changed(turned, ops=[ast.In()]), advice)
 
 
+def ties(at: Context) -> Iterator[Change]:
+    """Two things are compared by the same measure, and nothing settles a tie."""
+    match node := at.node:
+        case ast.Compare(left=left, ops=[operator], comparators=[right]):
+            ours, theirs = set(names_in(left)), set(names_in(right))
+            one, other = sorted(ours - theirs), sorted(theirs - ours)
+            is_measure = isinstance(left, (ast.Subscript, ast.Call)) and type(left) is type(right)
+            if is_measure and isinstance(operator, ORDERINGS[:4]) and len(one) == len(other) == 1:
+                for first, second in permutations([*one, *other]):
+                    sides = build(f"(X, {first}), (Y, {second})", X=left, Y=right).elts
+                    new = changed(node, left=sides[0], comparators=sides[1:])
+                    yield Change(new, "Look at what this comparison does with a tie.")
+
+
 def arithmetic(at: Context) -> Iterator[Change]:
     if not isinstance(node := at.node, (ast.BinOp, ast.AugAssign)):
         return
+    if isinstance(node, ast.BinOp):
+        advice = "Look at whether this part belongs in the calculation."
+        yield Change(node.left, advice, node.right)
+        yield Change(node.right, advice, node.left)
     for other in ARITHMETIC:
         if not isinstance(node.op, other):
-            yield Change(changed(node, op=other()), "Look at the operator here.")
+            yield Change(changed(node, op=other()), "Look at the operator here.", _operator(node))
     if isinstance(node, ast.AugAssign):
         return
     left, right = node.left, node.right
     if not (isinstance(node.op, (ast.Add, ast.Mult)) and at.was(*NUMBERS)):
         yield Change(changed(node, left=right, right=left), "Look at the order of these two parts.")
-    yield Change(left, "Look at whether this part belongs in the calculation.", right)
-    yield Change(right, "Look at whether this part belongs in the calculation.", left)
     advice = "Look at the order in which these operations are done."
     if isinstance(left, ast.BinOp):
         yield Change(changed(left, right=changed(node, left=left.right)), advice)
     if isinstance(right, ast.BinOp):
         yield Change(changed(right, left=changed(node, right=right.left)), advice)
+
+
+def _operator(node: Node) -> Node:
+    """Where there are several, a mark on what lies between this one's operands."""
+    match node:
+        case ast.BinOp(left=left, right=right) if hasattr(left, "lineno"):
+            has_several = isinstance(left, ast.BinOp) or isinstance(right, ast.BinOp)
+            if has_several and left.end_lineno == getattr(right, "lineno", 0):
+                between = {"col_offset": left.end_col_offset, "end_col_offset": right.col_offset}
+                return changed(right, end_lineno=right.lineno, **between)
+    return node
 
 
 def logic(at: Context) -> Iterator[Change]:
@@ -180,6 +209,23 @@ def repeated_slips(at: Context) -> Iterator[Change]:
             yield Change(new, f"{change.advice} It stands in more than one place.", node, function)
 
 
+def exchanged_names(at: Context) -> Iterator[Change]:
+    """Two variables are each taken for the other, all through a statement."""
+    if not isinstance(at.node, ast.stmt) or isinstance(at.node, (ast.FunctionDef, ast.ClassDef)):
+        return
+    uses = [site.node for site in sites(at.site) if isinstance(site.node, ast.Name)]
+    kinds = {use.id: set(map(type, at.samples_of(use.id, at.node))) for use in uses}
+    variables = [each for each in at.variables() if each in kinds]
+    for one, other in combinations(variables, 2):
+        if kinds[one] == kinds[other]:
+            names = {one: other, other: one}
+            new = {use: changed(use, id=names[use.id]) for use in uses if use.id in names}
+            advice = (
+                "Look at whether this variable, and another like it, each stand where they should."
+            )
+            yield Change(replaced_everywhere(at.node, new.get), advice, next(iter(new)))
+
+
 def _is_twin(node: Node, other: Node) -> bool:
     return type(node) is type(other) and ast.dump(node) == ast.dump(other)
 
@@ -258,6 +304,12 @@ def calls(at: Context) -> Iterator[Change]:
             for method in ("rstrip", "strip"):
                 new = build(f"X.{method}({at.clues.marks!r})", X=text)
                 yield Change(new, "Look at which characters this takes off, and from where.")
+    advice = "Look at which of these two steps is done first."
+    match node.args:
+        case [ast.Subscript(value=whole, slice=ast.Slice()) as part]:
+            yield Change(changed(part, value=changed(node, args=[whole])), advice)
+        case [ast.Call(args=[value]) as inner]:
+            yield Change(changed(inner, args=[changed(node, args=[value])]), advice)
     if len(node.args) > 1:
         together = ast.Tuple(node.args, ast.Load())
         yield Change(changed(node, args=[together]), "Look at how many arguments this call takes.")
@@ -326,6 +378,7 @@ def subscripts(at: Context) -> Iterator[Change]:
                 yield Change(changed(node, slice=changed(index, **{field: other})), advice)
         turned = changed(index, lower=index.upper, upper=index.lower)
         yield Change(changed(node, slice=turned), advice)
+        yield Change(changed(node, slice=changed(index, upper=None, step=index.upper)), advice)
     elif at.was(list, tuple, str, node=node.value):
         advice = "Look at whether you want one item here, or several."
         yield Change(changed(node, slice=ast.Slice(index, None, None)), advice)

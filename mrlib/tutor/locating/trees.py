@@ -104,6 +104,13 @@ def as_value(node: Node) -> Node:
     return changed(node, ctx=ast.Load())
 
 
+def opening(node: Node, word: str) -> Node:
+    """A mark on just the word that this node begins with, if it is in the source."""
+    if not hasattr(node, "lineno"):
+        return node
+    return changed(node, end_lineno=node.lineno, end_col_offset=node.col_offset + len(word))
+
+
 def swapped(items: list[Node], first: int, second: int) -> list[Node]:
     items = list(items)
     items[first], items[second] = items[second], items[first]
