@@ -95,7 +95,7 @@ MISTAKES = {
         "i",
     ),
     "one slip twice": (TOTAL, ["return sum(x for x in ys if ys)"], "ys"),
-    "one operator of several": (TOTAL, ["return sum(xs[:1]) - sum(xs[1:]) + 0"], "-"),
+    "one operator of several": (TOTAL, ["return 0 + sum(xs[:1]) - sum(xs[1:])"], "-"),
     "a total that is never started": (
         TOTAL,
         ["for x in [0, *xs]:", "    t = x", "return t"],

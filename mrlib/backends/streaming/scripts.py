@@ -168,7 +168,7 @@ def _kill(process: subprocess.Popen) -> None:
             children = psutil.Process(process.pid).children(recursive=True)
             for child in children:
                 child.kill()
-            # On Windows a virtual environment's Python is a child, and holds its files till it ends.
+            # On Windows a virtual environment's Python is a child, which holds its files open.
             psutil.wait_procs(children, 1 if psutil.WINDOWS else 0)
         process.kill()
         process.wait()
