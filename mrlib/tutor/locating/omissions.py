@@ -231,7 +231,7 @@ def missing_selves(at: Context) -> Iterator[Change]:
     """One method sets a variable of its own, and another looks for it."""
     node, owner = at.node, at.site.enclosing(ast.ClassDef)
     if owner and isinstance(node, ast.Name) and isinstance(at.parent, ast.Assign):
-        uses = [part for part in ast.walk(owner.node) if getattr(part, "id", "") == node.id]
+        uses = [n for n in ast.walk(owner.node) if isinstance(n, ast.Name) and n.id == node.id]
         if isinstance(node.ctx, ast.Store):
             kept = {use: ast.Attribute(name("self"), node.id, use.ctx) for use in uses}
             advice = "Look at whether this variable outlives the call that sets it."
