@@ -2,8 +2,9 @@
 
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
 from tempfile import TemporaryFile
@@ -106,7 +107,10 @@ class Engine(NamedTuple):
 
 
 def installed_engines() -> list[Engine]:
-    return [Engine(name, program) for name in HOW_TO_START if (program := shutil.which(name))]
+    # Windows looks in the current folder first, and that may hold students' files.
+    with chdir(Path(sys.executable).parent):
+        found = {name: shutil.which(name) for name in HOW_TO_START}
+        return [Engine(name, str(Path(path).absolute())) for name, path in found.items() if path]
 
 
 def _quoted(said: bytes) -> str:

@@ -1,8 +1,8 @@
 """What passes through the container's standard streams: a line for each message.
 
-The grader sends an `Opening`. The container then sends `MORE` whenever it wants a numbered
-submission, or None for the class's end; each result, with its number; and last `DONE`, or a
-`Failure`.
+The grader sends the assignment's name with the limits, then each of its files, then None. The
+container sends `MORE` whenever it wants a numbered submission, and gets None at the class's end. It
+sends each result with its number, and last `DONE` or a `Failure`.
 """
 
 import io
@@ -12,19 +12,12 @@ from typing import Any, NamedTuple
 
 from grader.sandbox.examination import Examined
 from grader.sandbox.holds import Hold
-from grader.sandbox.limits import Limits
 from mrlib.tutor.freezing import Opaque, thaw
 from mrlib.tutor.judging import Example, Verdict
 from mrlib.tutor.locating import Place, Pointer
 from mrlib.tutor.table import Rule
 
 MORE, DONE = "more", "done"
-
-
-class Opening(NamedTuple):
-    name: str  # the assignment's
-    files: dict[str, bytes]  # in its folder
-    limits: Limits
 
 
 class Failure(NamedTuple):

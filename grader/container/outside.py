@@ -6,13 +6,14 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TypeVar
 
 from grader.assignment import Assignment
 from grader.container.engine import Container, Engine, installed_engines
 from grader.container.image import image_for
-from grader.container.messages import DONE, MORE, Failure, Opening, as_line, from_container
+from grader.container.messages import DONE, MORE, Failure, as_line, from_container
 from grader.errors import GraderError
 from grader.gradebook.settings import Settings
 from grader.reports.folder import OWN
@@ -37,9 +38,10 @@ def examiner_in_a_container(
     engine = _running_engine(refusal)
     print(f"Students' code runs in a container, with {engine.name.title()}.", file=sys.stderr)
     image = image_for(engine, settings.libraries)
-    files = dict(_files_in(assignment.folder, {*protected}))
     with engine.running(image) as container:
-        container.write(as_line(Opening(assignment.name, files, settings.limits)))
+        files = _files_in(assignment.folder, {*protected})
+        for message in chain([(assignment.name, settings.limits)], files, [None]):
+            container.write(as_line(message))
         yield ContainedExaminer(container, assignment.folder)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.assignment import Assignment
-from grader.authoring.tabulating import grading_tables, public_tables
+from grader.authoring.tabulating import grading_tables
 from grader.errors import GraderError
 from grader.gradebook.points import rounded
 from grader.gradebook.scheme import Scheme
@@ -80,7 +80,9 @@ def _results(
             return examiner.examine_one(work)
 
     # What is shown at once comes from a run of its own, which never held a hidden case to print.
-    public, full = examine(public_tables(assignment)), examine(grading_tables(assignment))
+    tables = grading_tables(assignment)
+    public = examine([table.public()._replace(known=table.known) for table in tables])
+    full = examine(tables)
     for hold in full.holds:
         if hold.is_our_fault:
             raise GraderError(hold.cause)

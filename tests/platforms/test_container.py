@@ -354,6 +354,15 @@ def test_with_no_engine_to_use_the_refusal_names_the_ways_on(bare, tmp_path, eng
     assert [way for way in ways if way not in run.stderr] == []
 
 
+def test_a_program_among_the_submissions_is_not_taken_for_the_engine(bare, tmp_path):
+    hand_in(tmp_path, ann="pass")
+    bare.set_up("docker", stopped="docker")
+    shutil.move(bare.home / "bin" / "docker", tmp_path)
+    as_on_windows = ["/usr/bin/env", "PATH=."]
+    run = bare.grade(tmp_path, kernel=lambda command: as_on_windows + with_listener_taken(command))
+    assert "Install Docker" in run.stderr and bare.calls == []
+
+
 def test_what_comes_from_the_container_is_only_data():
     with pytest.raises(pickle.UnpicklingError):
         from_container(b64encode(pickle.dumps(print)))
