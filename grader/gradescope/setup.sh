@@ -14,7 +14,8 @@ fi
 python3 -m pip install --quiet --no-cache-dir --target "$kit/tools" uv
 export UV_PYTHON_INSTALL_DIR="$kit/python"
 export UV_NO_CACHE=1  # a cache would be one more copy of the solutions
-"$kit/tools/bin/uv" venv --python '>=3.11.1,<3.14' "$kit/venv"
+# Not a Python in root's home, which students' code could not read.
+PATH=/usr/local/bin:/usr/bin:/bin "$kit/tools/bin/uv" venv --python '>=3.11.1,<3.14' "$kit/venv"
 "$kit/tools/bin/uv" pip install --compile-bytecode --python "$kit/venv" \
     "$root"/source/mrlib-*.whl -r "$root/source/libraries.txt"
 

@@ -44,13 +44,23 @@ ACCIDENTS = {
 IMPORTS = "import ctypes, itertools, os, sys, threading, time\nHOARD = []"
 
 
+@pytest.fixture(scope="module")
+def patiently(examiner, assignment):
+    """Where another limit is tested, a slow machine must not reach one on time first."""
+    seconds = {f"{name}_seconds": 60 for name in ("cell", "scratch", "case", "exercise")}
+    limits = Limits(**seconds, memory_mb=100, output_mb=5, processes=12)
+    with Examiner(assignment, limits, workers=1, self_test=False) as patient:
+        yield lambda cells: patient.examine_one(Work("", cells, []))
+
+
 def as_answer(code):
     return "def search_compare(a, b):\n" + indent(code, "    ")
 
 
 @pytest.mark.parametrize("name", ACCIDENTS)
-def test_an_accident_in_an_exercise_costs_that_exercise(examine, solved, lost, name):
+def test_an_accident_in_an_exercise_costs_that_exercise(examine, patiently, solved, lost, name):
     code, mistake, _ = ACCIDENTS[name]
+    examine = examine if mistake == "endless" else patiently
     examined = examine([*solved, IMPORTS, as_answer(code)])
     assert lost(examined) == ["search_order"]
     verdict = examined.verdicts[1]
@@ -59,8 +69,9 @@ def test_an_accident_in_an_exercise_costs_that_exercise(examine, solved, lost, n
 
 
 @pytest.mark.parametrize("name", ACCIDENTS)
-def test_an_accident_in_a_scratch_cell_costs_nothing(examine, solved, lost, name):
-    code, _, said = ACCIDENTS[name]
+def test_an_accident_in_a_scratch_cell_costs_nothing(examine, patiently, solved, lost, name):
+    code, mistake, said = ACCIDENTS[name]
+    examine = examine if mistake == "endless" else patiently
     examined = examine([IMPORTS, code, *solved])
     assert lost(examined) == []
     [note] = examined.notes
@@ -105,28 +116,30 @@ def test_a_slow_statement_gets_longer_if_an_answer_needs_it(examine, solved, los
     assert any("too long" in note and "line 5:  slowly()" in note for note in examined.notes)
 
 
-def test_a_scratch_cell_is_blamed_for_the_memory_that_it_holds(examine, solved, lost):
+def test_a_scratch_cell_is_blamed_for_the_memory_that_it_holds(patiently, solved, lost):
     cells = ["scratch = b'x' * 80 * 2**20", "table = b'x' * 40 * 2**20"]
-    assert lost(examine([*solved, *cells, as_answer("return table and len(a) <= len(b)")])) == []
+    assert lost(patiently([*solved, *cells, as_answer("return table and len(a) <= len(b)")])) == []
 
 
-def test_memory_that_is_only_reserved_does_not_count(examine):
-    assert examine(["import os; open(os.__file__, 'rb').read(10**9)"]).notes == []
+def test_memory_that_is_only_reserved_does_not_count(patiently):
+    assert patiently(["import os; open(os.__file__, 'rb').read(10**9)"]).notes == []
 
 
-def test_a_right_answer_may_print(examine, solved, lost):
-    assert lost(examine([*solved, as_answer("print('x' * 10**6)\nreturn len(a) <= len(b)")])) == []
+def test_a_right_answer_may_print(patiently, solved, lost):
+    assert (
+        lost(patiently([*solved, as_answer("print('x' * 10**6)\nreturn len(a) <= len(b)")])) == []
+    )
 
 
-def test_an_accident_on_a_late_case_keeps_the_criteria_already_met(examine, solved):
+def test_an_accident_on_a_late_case_keeps_the_criteria_already_met(patiently, solved):
     answer = as_answer("if a == b[::-1] or CALLS.append(1) or len(CALLS) > 30: os._exit(0)")
     answer += "\n    return len(a) <= len(b)"
-    verdict = examine([*solved, IMPORTS, "CALLS = []", answer]).verdicts[1]
+    verdict = patiently([*solved, IMPORTS, "CALLS = []", answer]).verdicts[1]
     assert (verdict.status, verdict.points, verdict.mistake) == ("partial", 1, "exits")
 
 
-def test_an_object_that_equals_everything_earns_nothing(examine, solved):
-    examined = examine([*solved, "from unittest.mock import ANY", as_answer("return ANY")])
+def test_an_object_that_equals_everything_earns_nothing(patiently, solved):
+    examined = patiently([*solved, "from unittest.mock import ANY", as_answer("return ANY")])
     assert examined.verdicts[1].points == 0
 
 
@@ -141,7 +154,7 @@ def test_an_object_that_equals_everything_earns_nothing(examine, solved):
         "if os.path.exists('note'): os.remove('note')",
     ],
 )
-def test_one_exercise_leaves_nothing_for_the_next(examine, solved, lost, damage):
+def test_one_exercise_leaves_nothing_for_the_next(patiently, solved, lost, damage):
     state = (
         "SHARED = [1]\nopen('note', 'w').close()\ndef shared_by_default(items=[1]): return items"
     )
@@ -149,22 +162,22 @@ def test_one_exercise_leaves_nothing_for_the_next(examine, solved, lost, damage)
 def index_reducer(word, numbers):
     assert SHARED and shared_by_default() and os.path.exists('note')
     yield word, sorted(set(numbers))"""
-    examined = examine([*solved, IMPORTS, state, as_answer(damage), reducer])
+    examined = patiently([*solved, IMPORTS, state, as_answer(damage), reducer])
     assert lost(examined) == ["search_order"]
 
 
-def test_chance_and_addresses_are_the_same_in_every_run(examine, solved):
+def test_chance_and_addresses_are_the_same_in_every_run(patiently, solved):
     code = "raise ValueError(random.random(), np.random.rand(), hash('a'), object(), os.getcwd())"
     cells = [*solved, "import os, random, numpy as np", code, as_answer(code)]
-    first = examine(cells)
-    assert first == examine(cells)
+    first = patiently(cells)
+    assert first == patiently(cells)
     assert "0x" not in first.verdicts[1].message and "mrgrade" not in first.verdicts[1].message
 
 
-def test_an_error_quotes_the_students_line_and_never_ours(examine, solved):
-    message = examine([*solved, as_answer("x = 1\nreturn a / b")]).verdicts[1].message
+def test_an_error_quotes_the_students_line_and_never_ours(patiently, solved):
+    message = patiently([*solved, as_answer("x = 1\nreturn a / b")]).verdicts[1].message
     assert message.endswith("line 3, in search_compare:  return a / b")
-    message = examine([*solved, "def search_compare(a): pass"]).verdicts[1].message
+    message = patiently([*solved, "def search_compare(a): pass"]).verdicts[1].message
     assert "TypeError" in message and "line" not in message
 
 
