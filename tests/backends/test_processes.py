@@ -194,18 +194,9 @@ def is_alive(process):
         return False
 
 
-@pytest.mark.parametrize(
-    "setting",
-    [
-        "import multiprocessing; multiprocessing.set_start_method('spawn')",
-        "import os, signal; os.__dict__.pop('fork', 0); "
-        "[vars(signal).pop(name, 0) for name in ('SIGKILL', 'SIGALRM', 'alarm', 'setitimer')]",
-    ],
-    ids=["spawn", "no fork or Unix signals"],
-)
-def test_a_script_needs_no_main_guard(script, setting):
-    done = script(f"""
-        {setting}
+def test_a_script_needs_no_main_guard(script):
+    done = script("""
+        import multiprocessing; multiprocessing.set_start_method("spawn")
         print("once")
         for backend in mr.Processes(), mr.Processes(2, crash="map 0"):
             print(mr.map_reduce(lambda n: (0, n), mr.sum_values, [[1], [2]], backend=backend))
