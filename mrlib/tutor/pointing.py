@@ -40,7 +40,8 @@ def point(table: Table, namespace: Namespace) -> Pointer | None:
 
     # The verdict stands without a pointer, so no failure of the search may take it away.
     with unattended(), suppress(Exception):
+        is_measured = any(case.measured for case in task.cases)
         return locate(
-            namespace, task.functions, attempt, table.expected, table.given, settings=task.sets
+            namespace, task.functions, attempt, table.expected, table.given, task.sets, is_measured
         )
     return None

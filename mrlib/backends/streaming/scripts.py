@@ -140,10 +140,11 @@ class _Silence:
 
     def _look(self, family: list[Any], has_begun: bool) -> None:
         now, cpu = monotonic(), sum(sum(each.cpu_times()[:4]) for each in family)
-        if hasattr(family[0], "io_counters"):
+        try:
             counts = [each.io_counters() for each in family]
             read = sum(getattr(each, "read_chars", each.read_bytes) for each in counts)
-        else:  # macOS doesn't tell, so a script may be loading until it turns to its input
+        except (AttributeError, ValueError):
+            # macOS and gVisor don't tell, so a script may be loading until it turns to its input.
             read = 0 if has_begun else now
         if self._last and read == self._last[2]:
             is_asleep = all(each.status() in ("sleeping", "stopped") for each in family)

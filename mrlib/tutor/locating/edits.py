@@ -20,6 +20,7 @@ TIERS: list[list[Rule]] = [
         *(slips.comparisons, flow.emissions, flow.assignments, flow.early_verdicts, flow.branches),
         *(flow.moves_out, flow.moves_in, omissions.fresh_starts, omissions.last_returns),
         *(slips.ties, omissions.missing_selves, omissions.early_exits),
+        *(omissions.length_guards, omissions.loop_steps),
     ],
     [
         *(omissions.missing_keys, omissions.starting_values, slips.logic, slips.sequences),
@@ -28,7 +29,7 @@ TIERS: list[list[Rule]] = [
         *(slips.fixed_values, slips.repeated_slips, flow.deletions, flow.reorderings),
     ],
     [
-        *(slips.exchanged_names, omissions.loop_steps, omissions.conditions, omissions.attributes),
+        *(slips.exchanged_names, omissions.conditions, omissions.attributes),
         *(omissions.repeated_calls, omissions.wrappers, omissions.unused_variables),
     ],
 ]

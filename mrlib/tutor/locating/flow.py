@@ -43,6 +43,9 @@ def assignments(at: Context) -> Iterator[Change]:
                 kept = build("X.append(Y)", X=as_value(target), Y=value.elts[0])
                 yield Change(ast.Expr(kept), advice)
             yield from _first_values(at, advice)
+            if isinstance(target, ast.Subscript) and at.was(dict, node=target.value):
+                more = build("X.get(Y, 0) + Z", X=target.value, Y=target.slice, Z=value)
+                yield Change(changed(node, value=more), advice)
             if isinstance(value, ast.Call) and at.was(type(None), node=value):
                 yield Change(ast.Expr(value), "Look at what this call gives back.", value)
         case ast.AugAssign(target=target, value=value):

@@ -26,11 +26,13 @@ CASE = "Look at the capital and small letters in this value."
 ORDER = "Look at the order of the items here."
 PART = "Look at whether you want the whole of this, or a part."
 TIES = "Look at what becomes of items that tie here."
+GOES_ON = "Look at whether the loop should go on once this is true."
+NUDGE = "Look at this number: work it out by hand."
 STEP = "Look at this value: a step is missing before it is used."
 TYPE = "Look at the type of this value."
 REPEATS = "Look at whether an item can be here more than once."
 # Edits with this advice can undo a mistake that lies elsewhere, or fit the cases by luck.
-LOOSE = (ORDER, PART, REPEATS, STEP)
+LOOSE = (ORDER, PART, REPEATS, STEP, NUDGE, GOES_ON)
 # What may be missing around a value X, by its type.
 WRAPPERS: list[tuple[tuple[type, ...], str, tuple[str, ...]]] = [
     ((str,), CASE, ("X.lower()", "X.upper()")),
@@ -51,7 +53,7 @@ WRAPPERS: list[tuple[tuple[type, ...], str, tuple[str, ...]]] = [
         ("X.items()", "list(X.items())", "X.values()"),
     ),
     (NUMBERS, "Look at the sign of this value.", ("-X", "abs(X)")),
-    (NUMBERS, "Look at this number: work it out by hand.", ("X + 1", "X - 1", "1 - X")),
+    (NUMBERS, NUDGE, ("X + 1", "X - 1", "1 - X")),
 ]
 
 
@@ -238,6 +240,15 @@ def missing_selves(at: Context) -> Iterator[Change]:
             yield Change(replaced_everywhere(owner.node, kept.get), advice, node, owner)
 
 
+def length_guards(at: Context) -> Iterator[Change]:
+    """A condition looks at a position that may not be there."""
+    for part in ast.walk(at.node) if at.site.field in ("test", "ifs") else ():
+        match part:
+            case ast.Subscript(value=ast.Name() as whole, slice=ast.Constant(value=int()) as index):
+                new = build("len(X) > Y and Z", X=whole, Y=index, Z=at.node)
+                yield Change(new, "Look at whether this position is always there.", part)
+
+
 def missing_keys(at: Context) -> Iterator[Change]:
     node = at.node
     if isinstance(node, ast.Subscript) and at.is_value() and at.was(dict, node=node.value):
@@ -321,8 +332,7 @@ def loop_steps(at: Context) -> Iterator[Change]:
                     step = ast.AugAssign(as_target(counter), operator, ast.Constant(1))
                     yield Change(changed(node, body=[*body, step]), advice, test)
         case ast.If(body=body) if at.site.enclosing(*LOOPS):
-            advice = "Look at whether the loop should go on once this is true."
-            yield Change(changed(node, body=[*body, ast.Break()]), advice, node.test)
+            yield Change(changed(node, body=[*body, ast.Break()]), GOES_ON, node.test)
 
 
 def early_exits(at: Context) -> Iterator[Change]:

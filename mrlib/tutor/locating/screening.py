@@ -26,8 +26,8 @@ WHOLE_MODULES = _words(
 )
 PARTS_OF_MODULES = {
     "mrlib": _words(
-        "JobError compare_to_key count map_reduce outputs_from pairs_from stable_partitioner "
-        "sum_values"
+        "JobError compare_to_key count map_reduce measure outputs_from pairs_from "
+        "stable_partitioner sum_values"
     ),
     "numpy": _words(
         "abs all any argmax argmin argsort array asarray average cumsum dot float64 inf int64 "

@@ -10,7 +10,7 @@ from mrlib.tutor.locating import pointers
 from mrlib.tutor.locating.clues import Clues, gather_clues
 from mrlib.tutor.locating.context import Rule
 from mrlib.tutor.locating.edits import TIERS, Edit, edits
-from mrlib.tutor.locating.omissions import LOOSE
+from mrlib.tutor.locating.omissions import LOOSE, NUDGE, PART
 from mrlib.tutor.locating.program import Namespace, Program
 from mrlib.tutor.locating.steps import AscendingSet, DescendingSet, Meter, OutOfSteps
 from mrlib.tutor.locating.trials import Attempt, Result, Trials, Version, quietly
@@ -18,8 +18,8 @@ from mrlib.tutor.locating.watching import Watcher
 
 EFFORT_ON_ONE_EDIT = 2_000_000  # in steps; see `trials.py` for what counts
 EFFORT_ON_RANKING = 800_000
-EFFORT_IN_ALL = 3_500_000
-EFFORT_OF_A_STOP = 1_400_000  # the student has already waited for an endless loop to be stopped
+EFFORT_IN_ALL = 3_200_000
+EFFORT_AFTER_A_STOP = 1_200_000  # the student has already waited for an endless loop to be stopped
 _AN_ERROR = Exception()  # kept in place of a real one, which would keep all of its frames
 PASSED_OVER = Exception  # `Unsafe` code, or code so odd that a rule fails: the check must go on
 FIRST_EDITS = 6  # that get a second
@@ -32,17 +32,19 @@ def locate(
     expected: Sequence[Any],
     given: Collection[str] = (),
     settings: Sequence[str] = (),
+    is_measured: bool = False,
 ) -> pointers.Pointer | None:
     """Where to look in these functions, and in the student's helpers that they call.
 
     `attempt(namespace, number)` runs one case, and gives whether it passed and its answer. That
     answer and the `expected` ones are plain data. The functions in `given` are never edited.
-    `settings` are the globals that `attempt` sets.
+    `settings` are the globals that `attempt` sets. Where it measures jobs too, fewer edits fit.
     """
     with quietly():
         try:
             program = Program(namespace, functions, given)
-            return _Search(Trials(program, attempt, len(expected)), expected, settings).pointer()
+            trials = Trials(program, attempt, len(expected), is_measured)
+            return _Search(trials, expected, settings).pointer()
         except PASSED_OVER:
             return None
 
@@ -54,6 +56,9 @@ class _Start(NamedTuple):
     results: list[Result]
     watcher: Watcher
     clues: Clues
+
+    def wins(self) -> int:
+        return sum(result.passed for result in self.results)
 
     def order(self) -> list[int]:
         """The cases, with those that are likeliest to fail again first."""
@@ -70,19 +75,19 @@ class _Search:
         start = self._start(self._trials.original)
         if all(result.passed for result in start.results):
             return None
-        if any(isinstance(result.error, OutOfSteps) for result in start.results):
-            self._trials.effort += EFFORT_OF_A_STOP
+        is_endless = any(isinstance(result.error, OutOfSteps) for result in start.results)
+        effort = EFFORT_AFTER_A_STOP if is_endless else EFFORT_ON_ONE_EDIT
         tried: list[tuple[Edit, Result]] = []
         for rules in TIERS:
-            if mends := list(self._mends(start, rules, EFFORT_ON_ONE_EDIT, tried)):
+            if mends := list(self._mends(start, rules, effort, tried)):
                 return pointers.to_any(self._program, mends) or self._to_error(start)
-        firsts = self._most_helpful(start, tried)
+        firsts = [] if is_endless else self._most_helpful(start, tried)
         starts = [self._start(first.version) for first in firsts]
         # The most helpful first edit is worth more than the likeliest second one.
         for rank, tier in sorted(product(range(len(firsts)), range(len(TIERS))), key=sum):
             for second in self._mends(starts[rank], TIERS[tier], EFFORT_IN_ALL, []):
                 pointer = pointers.to_both(self._program, firsts[rank], second)
-                if len(pointer.places) == 1 or _is_sound(start, starts[rank], firsts[rank], second):
+                if _is_sound(firsts[rank], second, pointer, starts[rank].wins() > start.wins()):
                     return pointer
         return self._to_error(start)
 
@@ -150,10 +155,12 @@ class _Search:
         return 0.1 + 0.8 * (returned & expected).total() / (returned | expected).total()
 
 
-def _is_sound(start: _Start, halfway: _Start, first: Edit, second: Edit) -> bool:
-    """Of two edits in two places, a loose one counts only after the first has won a case."""
-    before, after = (sum(result.passed for result in each.results) for each in (start, halfway))
-    return after > before or not {first.advice, second.advice} & {*LOOSE}
+def _is_sound(first: Edit, second: Edit, pointer: pointers.Pointer, first_wins: bool) -> bool:
+    """Two edits fit the cases by luck far oftener than one, so a loose one needs support."""
+    loose = [edit for edit in (first, second) if edit.advice in LOOSE]
+    if len(pointer.places) == 1:
+        return len(loose) < 2 or all(edit.advice == PART for edit in loose)
+    return not loose or (first_wins and len(loose) == 1 and loose[0].advice != NUDGE)
 
 
 def _tokens(answer: Any) -> Counter[Any]:

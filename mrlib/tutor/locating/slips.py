@@ -149,6 +149,8 @@ def logic(at: Context) -> Iterator[Change]:
             for position, test in enumerate(tests):
                 new = changed(node, ifs=without(tests, position))
                 yield Change(new, "Look at what this condition leaves out.", test)
+        case ast.Call(func=ast.Name(id="all"), args=[ast.Name() as items]):
+            yield Change(build("None not in X", X=items), FALSY)
     if at.is_condition() and at.was(type(None)):
         yield Change(build("X is not None", X=node), FALSY)
     if at.is_condition() and not isinstance(node, (ast.UnaryOp, ast.Compare, ast.Constant)):
@@ -210,12 +212,14 @@ def repeated_slips(at: Context) -> Iterator[Change]:
 
 
 def exchanged_names(at: Context) -> Iterator[Change]:
-    """Two variables are each taken for the other, all through a statement."""
-    if not isinstance(at.node, ast.stmt) or isinstance(at.node, (ast.FunctionDef, ast.ClassDef)):
+    """Two variables are each taken for the other, all through a statement or a function."""
+    if not isinstance(at.node, ast.stmt) or isinstance(at.node, ast.ClassDef):
         return
     uses = [site.node for site in sites(at.site) if isinstance(site.node, ast.Name)]
     kinds = {use.id: set(map(type, at.samples_of(use.id, at.node))) for use in uses}
-    variables = [each for each in at.variables() if each in kinds]
+    is_function = isinstance(at.node, ast.FunctionDef)
+    known = [each.arg for each in at.node.args.args] if is_function else at.variables()
+    variables = [each for each in known if each in kinds]
     for one, other in combinations(variables, 2):
         if kinds[one] == kinds[other]:
             names = {one: other, other: one}

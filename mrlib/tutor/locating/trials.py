@@ -20,6 +20,7 @@ FIRST_STEPS = 50_000  # for the student's own code, on one case
 SPARE_STEPS = 1_500  # an edit gets this many, and twice what the student's code took
 # Effort is counted in steps. These are about what the other work takes, in the same unit.
 EFFORT_OF_A_CASE = 350
+EFFORT_OF_MEASURING = 300
 EFFORT_OF_AN_ERROR = 400
 EFFORT_OF_A_BYTE = 3  # of compiled code
 EFFORT_OF_A_COPY = 3  # of one item of a global
@@ -32,11 +33,14 @@ class Result(NamedTuple):
 
 
 class Trials:
-    def __init__(self, program: Program, attempt: Attempt, cases: int) -> None:
+    def __init__(
+        self, program: Program, attempt: Attempt, cases: int, is_measured: bool = False
+    ) -> None:
         self.program = program
         self.original: Version = tuple(definition.tree for definition in program.definitions)
         self.effort = 0
         self._attempt = attempt
+        self._case_effort = EFFORT_OF_A_CASE + (EFFORT_OF_MEASURING if is_measured else 0)
         self._allowances = [FIRST_STEPS] * cases
         self._rewriter = Rewriter()
         self._meter = Meter(DescendingSet)
@@ -93,7 +97,7 @@ class Trials:
             except BaseException as error:
                 self.effort += EFFORT_OF_AN_ERROR
                 result = Result(False, error=error if meter.left >= 0 else OutOfSteps())
-            self.effort += EFFORT_OF_A_CASE + allowance - max(0, meter.left)
+            self.effort += self._case_effort + allowance - max(0, meter.left)
             yield result
 
     def _namespace(self, codes: list[CodeType], meter: Meter) -> Namespace:
