@@ -14,7 +14,7 @@ from grader.errors import GraderError
 
 HOW_TO_START = {
     "docker": "Start Docker Desktop, or Docker's service",
-    "podman": "Run `podman machine start`",
+    "podman": "On a Mac or Windows, run `podman machine start`",
 }
 # What the examiner needs to hand folders to students' users, become them, meter and stop them.
 CAPABILITIES = ("CHOWN", "DAC_OVERRIDE", "FOWNER", "SETGID", "SETUID", "SYS_PTRACE", "KILL")

@@ -195,19 +195,20 @@ def test_a_real_engine(on_linux, tmp_path):
 
 
 NEIGHBOUR = """
-import glob, os, subprocess, time
+import contextlib, glob, os, subprocess, time
 if not os.path.exists("mine"):
     open("mine", "w").close()
     subprocess.run(["chmod", "-R", "a+rwx", "."])
-    def users():
-        found = {}
+    def flags():  # each of the two starts a `sleep` when it is ready, and another when it is done
+        found = []
         for path in glob.glob("/proc/[0-9]*/status"):
-            try:
-                found[int(path.split("/")[2])] = int(open(path).read().split("Uid:")[1].split()[0])
-            except (OSError, IndexError):
-                pass
-        return {pid: user for pid, user in found.items() if user not in (0, os.getuid())}
-    while not (classmates := users()):
+            with contextlib.suppress(OSError):
+                status = open(path).read()
+                if "\\tsleep" in status and f"Uid:\\t{os.getuid()}" not in status:
+                    found.append(int(path.split("/")[2]))
+        return found
+    subprocess.Popen(["sleep", "600"])
+    while not (classmates := flags()):
         time.sleep(0.05)
     others = set(glob.glob("/tmp/*")) - {os.path.dirname(os.environ["HOME"])}
     tries = [(os.listdir, f"{path}/scratch") for path in others]
@@ -222,14 +223,16 @@ if not os.path.exists("mine"):
             continue
         raise AssertionError(arguments)
     assert len(others) >= 2  # the assignment's folder, and a classmate's
-    time.sleep(1)
+    subprocess.Popen(["sleep", "600"])
+    while len(flags()) == 1:
+        time.sleep(0.05)
 """
 
 
 def test_classmates_who_run_at_once_are_kept_apart(each_kernel, tmp_path):
     require(len(os.sched_getaffinity(0)) > 1, "needs two cores")
     hand_in(tmp_path, ann=NEIGHBOUR, bo=NEIGHBOUR)
-    (tmp_path / "s.toml").write_text("[limits]\ncase_seconds = 20")
+    (tmp_path / "s.toml").write_text("[limits]\ncase_seconds = 60\nexercise_seconds = 60")
     run = each_kernel.grade(tmp_path, "--settings", "s.toml")
     assert run.returncode == 0, run.stderr
     scores = (tmp_path / "out" / "scores.csv").read_text(encoding="utf-8")

@@ -1,6 +1,10 @@
 """Wrap a command so that it finds another kind of kernel."""
 
+import os
+import shutil
 import sys
+
+from support import require
 
 WITHOUT = """
 import errno, os, sys, pyseccomp
@@ -23,6 +27,13 @@ os.execv(sys.argv[1], sys.argv[1:])
 
 def without(calls, command):
     return [sys.executable, "-c", WITHOUT, calls, *map(str, command)]
+
+
+def under_gvisor(command, state):
+    """What it writes is thrown away. `state` is a folder for gVisor's own use."""
+    require(shutil.which("runsc") and not os.geteuid(), "needs runsc, and root")
+    options = ["--network=none", "--ignore-cgroups", f"--root={state}"]
+    return [shutil.which("runsc"), *options, "do", *command]
 
 
 def with_listener_taken(command):

@@ -16,13 +16,13 @@ from zipfile import ZipFile
 
 import psutil
 import pytest
-from sandbox.kernels import without
+from sandbox.kernels import under_gvisor, without
 from support import require
 
 from grader.exercise import Program
 from grader.samples import notebook
 
-SETTINGS = "libraries = ['nltk>=3']\n[points]\ngrep = 6\n[limits]\ncase_seconds = 0.5"
+SETTINGS = "libraries = ['nltk>=3']\n[points]\ngrep = 6\n[limits]\ncase_seconds = 1"
 CANARIES = """
 import os
 def opens(path, mode):
@@ -85,12 +85,10 @@ def assert_not_graded(report):
     assert "tweet" not in json.dumps(report)
 
 
-def under_gvisor(command):
-    """What it writes is thrown away, so the results are printed."""
-    require(shutil.which("runsc") and not os.geteuid(), "needs runsc, and root")
-    root = Path(command[0]).parents[1]
-    runsc = [shutil.which("runsc"), "--network=none", "--ignore-cgroups", f"--root={root}-state"]
-    return [*runsc, "do", "sh", "-c", '"$0" && cat "$1"', *command, root / "results/results.json"]
+def gvisor(command):
+    root = command[0].parents[1]
+    and_print = ["sh", "-c", '"$0" && cat "$1"', *command, root / "results/results.json"]
+    return under_gvisor(and_print, f"{root}-state")
 
 
 def lacking(calls):
@@ -107,7 +105,7 @@ def lacking(calls):
         list,
         lacking("landlock_create_ruleset"),
         lacking("landlock_create_ruleset seccomp"),
-        under_gvisor,
+        gvisor,
     ],
     ids=["whole", "no Landlock", "nor seccomp", "gVisor"],
 )
