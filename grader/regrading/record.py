@@ -1,6 +1,6 @@
 """The record of a folder's last run."""
 
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, Literal
 
 import msgspec
@@ -42,7 +42,7 @@ class KeptInput(msgspec.Struct):
 
     @property
     def name(self) -> str:
-        return Path(self.path).name
+        return PureWindowsPath(self.path).name  # which knows both systems' separators
 
 
 class Result(msgspec.Struct):

@@ -181,13 +181,14 @@ def test_grading_and_regrading(folder):
     Path("temporary").mkdir()
     environment = os.environ | {"TMPDIR": str(folder / "temporary")}
 
-    def grade():
-        arguments = [SONNET.name, "the class", "--out", "the results", "--no-sandbox"]
+    def grade(*more):
+        arguments = [SONNET.name, "the class", "--out", "the results", "--no-sandbox", *more]
         mrgrade("grade", *arguments, env=environment)
         return {(row["student"], row["status"], row["total"]) for row in table("grades.csv")}
 
     Path("the class/李 雷.ipynb").write_bytes(notebook(search_order=BACKWARDS))
-    assert grade() == {("李 雷", "graded", "15")}
+    Path("settings.toml").write_text("[points]\nsearch = 18", "utf-8-sig", newline="\r\n")
+    assert grade("--settings", "settings.toml") == {("李 雷", "graded", "25")}
 
     mark = f"left by {os.getpid()}"
     with ZipFile("the class/Zoë Łoś.zip", "w") as archive:
@@ -196,7 +197,7 @@ def test_grading_and_regrading(folder):
         for refused_by_windows in ("aux.txt", "con", "what?.txt", "deep/" * 60 + "down.txt"):
             archive.writestr(refused_by_windows, "unused")
     Path("the class/李 雷.ipynb").write_bytes(notebook(**ACCIDENTS))
-    assert grade() == {("Zoë Łoś", "graded", "17"), ("李 雷", "graded", "8")}
+    assert grade() == {("Zoë Łoś", "graded", "27"), ("李 雷", "graded", "18")}
     mistakes = [row["mistake"] for row in table("scores.csv") if row["mistake"]]
     assert mistakes == ["endless", "crashes", "out-of-memory"]
     assert list(Path("temporary").iterdir()) == []

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from authoring.commands import grades_in, succeed
 from platforms.wine import ANYWHERE, Windows
 
 
@@ -26,12 +27,22 @@ def test_checks_processes_streaming_and_release(windows):
     windows.pytest("-k", "not (test_lesson or test_grading)")
 
 
-def test_grading_gives_the_same_files_as_on_linux(windows, tmp_path):
-    def results(work):
-        [folder] = {path.resolve() for path in work.glob("*/*/the results")}
-        paths = [*folder.glob("*.csv"), folder / "marking.html", *folder.glob("feedback/*")]
-        return {path.name: path.read_bytes() for path in paths}
+def results_in(work):
+    [folder] = {path.resolve() for path in work.glob("*/*/the results")}
+    return folder
 
+
+def pages_and_tables(folder):
+    paths = [*folder.glob("*.csv"), folder / "marking.html", *folder.glob("feedback/*")]
+    return {path.name: path.read_bytes() for path in paths}
+
+
+def test_grading_gives_the_files_that_linux_gives_and_linux_can_carry_on(windows, tmp_path):
     here = [sys.executable, "-m", "pytest", ANYWHERE, "--basetemp", tmp_path / "linux"]
     subprocess.run([*here, "-k", "test_grading"], check=True)
-    assert results(windows.pytest("-k", "test_grading")) == results(tmp_path / "linux")
+    out = results_in(windows.pytest("-k", "test_grading"))
+    assert pages_and_tables(out) == pages_and_tables(results_in(tmp_path / "linux"))
+
+    before = grades_in(out)
+    succeed("grade", "04_sonnet_search", out.with_name("the class"), "--out", out, "--no-sandbox")
+    assert grades_in(out) == before

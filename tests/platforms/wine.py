@@ -22,6 +22,15 @@ ALSO = ["colorama", "pytest", "pip"]
 OLDER = ["typer==0.19.2", "rpds-py==0.18.0"]
 # Without Microsoft's C library NumPy aborts, and the debugger would wait after each crash.
 DLLS = {"ucrtbase": "native,builtin", "winedbg.exe": ""}
+# Asked for another process's CPU time, Wine 8 gives the asker's. It does know each thread's.
+CPU_TIMES = """
+import psutil
+
+def cpu_times(process):
+    return sum(thread.user_time + thread.system_time for thread in process.threads()), 0
+
+psutil.Process.cpu_times = cpu_times
+"""
 
 
 def _python():
@@ -76,6 +85,8 @@ class Windows:
             self.run("reg", "add", key, "/v", name, "/d", order, "/f")
         venv = ["-m", "venv", "--without-pip", "--system-site-packages", self.scripts.parent]
         self.run(self._base / "python.exe", *venv)
+        libraries = self.scripts.parent / "Lib/site-packages"
+        (libraries / "sitecustomize.py").write_text(CPU_TIMES, encoding="utf-8")
         download(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", self._folder, ROOT)
         [wheel] = self._folder.glob("*.whl")
         self.run(
