@@ -24,12 +24,10 @@ OLDER = ["typer==0.19.2", "rpds-py==0.18.0"]
 DLLS = {"ucrtbase": "native,builtin", "winedbg.exe": ""}
 # Asked for another process's CPU time, Wine 8 gives the asker's. It does know each thread's.
 CPU_TIMES = """
-import psutil
-
-def cpu_times(process):
-    return sum(thread.user_time + thread.system_time for thread in process.threads()), 0
-
-psutil.Process.cpu_times = cpu_times
+_psplatform.Process.cpu_times = lambda process: (
+    sum(thread.user_time for thread in process.threads()),
+    sum(thread.system_time for thread in process.threads()),
+)
 """
 
 
@@ -49,9 +47,11 @@ def _python():
         shutil.rmtree(folder / "env/lib", ignore_errors=True)
         pip = [sys.executable, "-m", "pip", "install", "--no-compile", "--only-binary=:all:"]
         pip += ["--platform", "win_amd64", "--python-version", VERSION]
-        download(*pip, "--target", folder / "env/Lib/site-packages", *wanted)
+        download(*pip, "--target", libraries := folder / "env/Lib/site-packages", *wanted)
+        with (libraries / "psutil/__init__.py").open("a", encoding="utf-8") as psutil:
+            psutil.write(CPU_TIMES)
 
-    return cached("windows", " ".join([VERSION, *wanted]), install) / "env"
+    return cached("windows", " ".join([VERSION, *wanted, CPU_TIMES]), install) / "env"
 
 
 class Windows:
@@ -85,8 +85,6 @@ class Windows:
             self.run("reg", "add", key, "/v", name, "/d", order, "/f")
         venv = ["-m", "venv", "--without-pip", "--system-site-packages", self.scripts.parent]
         self.run(self._base / "python.exe", *venv)
-        libraries = self.scripts.parent / "Lib/site-packages"
-        (libraries / "sitecustomize.py").write_text(CPU_TIMES, encoding="utf-8")
         download(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", self._folder, ROOT)
         [wheel] = self._folder.glob("*.whl")
         self.run(
@@ -98,7 +96,8 @@ class Windows:
         """Runs the tests in anywhere.py, and gives the folder that they worked in."""
         tests = Path(shutil.copy(ANYWHERE, self._folder))  # out of the checkout's reach
         work = Path(tempfile.mkdtemp(prefix="work é ", dir=self._folder))
-        self.run(self.scripts / "python.exe", "-m", "pytest", tests, "--basetemp", work, *arguments)
+        pytest = ["pytest", tests, "--tb=short", "--basetemp", work]
+        self.run(self.scripts / "python.exe", "-m", *pytest, *arguments)
         return work
 
     def __exit__(self, *_):
