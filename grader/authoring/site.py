@@ -111,7 +111,9 @@ def _build(source: Path, built: Path, wheel_urls: list[str]) -> None:
         "overrides.json": SETTINGS,
     }.items():
         (source / name).write_text(json.dumps(settings), encoding="utf-8")
-    command = [sys.executable, "-m", "jupyterlite_core", "build"]
-    result = subprocess.run(command, cwd=source, capture_output=True, text=True, errors="replace")
+    # It prints paths, whose letters Windows' usual encoding may lack.
+    command = [sys.executable, "-X", "utf8", "-m", "jupyterlite_core", "build"]
+    result = subprocess.run(command, cwd=source, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     if result.returncode:
-        raise GraderError(f"JupyterLite could not build the site.\n{result.stderr[-2000:]}")
+        said = result.stdout.decode(errors="replace")
+        raise GraderError(f"JupyterLite could not build the site.\n{said[-2000:]}")
