@@ -11,13 +11,27 @@ from random import Random
 from typing import Any, NamedTuple
 
 from grader.assignment import Assignment
-from grader.blanking import MARKER, file_written
+from grader.blanking import MARKER, YOUR_ANSWER, file_written
 from grader.exercise import Program
 from grader.notebook.names import DEFINITIONS
-from grader.question import label_of
+from grader.question import LABEL, label_of
 from grader.submissions.code import defined_in
 
 SOLVED = Program("")
+# By question. The demo's has answers of its own, from good to mistaken, for a marker to tell apart.
+WRITTEN = {
+    "one_key_index": [
+        "All the pairs have the key 0, so they go to one partition and one machine does all the "
+        "work, and runs out of memory. With words as keys, every machine gets some of the words.",
+        "Everything is sent to the same reducer. The other 999 machines have nothing to do.",
+        "The dict would be too big for memory. Keyed by word, each list is much smaller.",
+        "It would be slow, since a billion pages is a lot. Keying by word is faster.",
+        "The machines would overwrite each other's dicts, so the index would come out wrong.",
+        "One key means one group, and a group can't be split, so a thousand machines are no "
+        "quicker than one. Words are many keys, which the partitioner spreads over them all.",
+        "There is only one key, so one machine gets the whole web. It would take months.",
+    ]
+}
 
 
 class Sample(NamedTuple):
@@ -107,16 +121,37 @@ def _without_replaced(source: str, program: str) -> str:
 
 
 def notebook(
-    assignment: Assignment, answers: Mapping[str, Program | None], author: str = "a program"
+    assignment: Assignment,
+    answers: Mapping[str, Program | None],
+    author: str = "a program",
+    random: Random | None = None,
 ) -> str:
-    """A notebook file's text. For a real size it keeps the solved outputs, less the verdicts."""
+    """A notebook file's text. For a real size it keeps the solved outputs, less the verdicts.
+
+    With `random`, its written answers are not the model's.
+    """
     document: dict[str, Any] = json.loads(assignment.notebook_path.read_bytes())
     code = [cell for cell in document["cells"] if cell["cell_type"] == "code"]
     for cell, source in zip(code, code_cells(assignment, answers, author), strict=True):
         cell["source"] = source.splitlines(keepends=True)
         if "mr.check(" in source:
             cell["outputs"] = []
+    for cell, given in zip(document["cells"], assignment.handout, strict=True):
+        if random and not given.is_code and label_of(given.source):
+            cell["source"] = [_written("".join(cell["source"]), given.source, random)]
     return json.dumps(document, indent=1, ensure_ascii=False) + "\n"
+
+
+def _written(model: str, blank: str, random: Random) -> str:
+    """One of the question's own answers, or some of the model's sentences, or none."""
+    if random.random() < 0.1:
+        return blank
+    label = blank.removesuffix(YOUR_ANSWER)
+    if own := WRITTEN.get(label_of(model)):
+        return label + random.choice(own)
+    sentences = re.split(r"(?<=[.?]) ", LABEL.sub("", model, count=1).strip())
+    kept = random.sample(range(len(sentences)), random.randint(1, max(1, len(sentences) - 1)))
+    return label + " ".join(sentences[number] for number in sorted(kept))
 
 
 def write_class(folder: Path, assignment: Assignment, size: int, seed: int = 0) -> list[Sample]:
@@ -124,18 +159,20 @@ def write_class(folder: Path, assignment: Assignment, size: int, seed: int = 0) 
     folder.mkdir(parents=True, exist_ok=True)
     samples = list(sample_class(assignment, size, seed))
     for student, answers in samples:
-        (folder / f"{student}.ipynb").write_bytes(notebook(assignment, answers, student).encode())
+        text = notebook(assignment, answers, student, Random(f"{student} {seed}"))
+        (folder / f"{student}.ipynb").write_bytes(text.encode())
     return samples
 
 
 def write_oddities(folder: Path, assignment: Assignment) -> None:
     """The submissions that every class has one of."""
-    solved, first = notebook(assignment, {}), assignment.exercises[0]
+    random = Random(0)
+    solved, first = notebook(assignment, {}, random=random), assignment.exercises[0]
     loop = Program(f"def {first.functions[0]}(*args, **kwargs):\n    while True:\n        pass")
     untouched = notebook(assignment, {exercise.id: None for exercise in assignment.exercises})
     files = {
         "generated-cut-short.ipynb": solved[: len(solved) // 2],
-        "generated-endless-loop.ipynb": notebook(assignment, {first.id: loop}),
+        "generated-endless-loop.ipynb": notebook(assignment, {first.id: loop}, random=random),
         "generated-printout.pdf": "%PDF-1.4\n",
         "generated-script.py": "\n\n".join(code_cells(assignment, {})),
     }
