@@ -37,8 +37,10 @@ def lost_edit(table: Table, namespace: Namespace) -> Verdict | None:
                     "had set that name. Mend it, and run the cell again."
                 )
                 return unearned(table, "failed", message)
-            others = cell.sets() - {*table.given, *table.task.functions}
-            alike = misspellings(name, list(others))
+            others = (cell.sets() & namespace.keys()) - {*table.given, *table.task.functions}
+            alike = misspellings(
+                name, [each for each in others if table.task.is_number or callable(namespace[each])]
+            )
             if name not in cell.sets() and (is_its_cell or (alike and is_unwritten)):
                 what = f"The cell that defined `{name}` no longer does."
                 if alike:

@@ -26,3 +26,4 @@ def test_a_blank_notebook_runs_to_its_end_with_no_traceback_or_empty_chart(path,
     ]
     [scorecard] = cells[-1]
     assert scorecard.data["text/plain"].startswith(f"{path.stem}: 0 of ")
+    assert all(": not started" in line for line in scorecard.data["text/plain"].splitlines()[1:])
