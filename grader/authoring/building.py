@@ -32,11 +32,12 @@ def out_of_date(assignment: Assignment) -> list[Path]:
     ]
 
 
-def vet(course: list[Assignment]) -> None:
+def vet(course: list[Assignment], trust_shipped: bool = False) -> None:
     ids = Counter(exercise.id for assignment in course for exercise in assignment.exercises)
     found = [f"two exercises are called {id}" for id, count in ids.items() if count > 1]
     for assignment in course:
-        found += [f"{assignment.name}, {flaw}" for flaw in [*slips(assignment), *flaws(assignment)]]
+        own = [*slips(assignment), *flaws(assignment, trust_shipped)]
+        found += [f"{assignment.name}, {flaw}" for flaw in own]
     if found:
         raise GraderError("\n\n".join(found))
 

@@ -15,6 +15,8 @@ from shutil import copytree
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from numpy import asarray, ndarray
+
 from grader.assignment import Assignment
 from grader.exercise import Criterion, Exercise, Inputs
 from grader.notebook.selection import Notebook
@@ -52,6 +54,17 @@ class LessonData:
         uses = [use for use in self._uses if use.keys() & set(exercise.functions)]
         for use in _spread(uses, USES):
             yield from self._inputs_in(use, exercise, criterion)
+
+    def columns_for(self, exercise: Exercise) -> Iterator[tuple[str, Inputs]]:
+        """Each function that the lesson calls with whole columns, and the start of those."""
+        for name in exercise.functions:
+            calls = (call.arguments for use in self._uses for call in use.get(name, []))
+            for arguments in calls:
+                if arguments and all(isinstance(each, ndarray) for each in arguments):
+                    columns = (asarray(each[:RECORDS_IN_A_JOB]) for each in arguments)
+                    names = signature(self._namespace[name]).parameters
+                    yield name, dict(zip(names, columns, strict=False))
+                    break
 
     def _inputs_in(self, use: Use, exercise: Exercise, criterion: Criterion) -> Iterator[Inputs]:
         wanted = list(criterion.public[0])

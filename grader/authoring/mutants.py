@@ -11,52 +11,52 @@ from collections.abc import Iterator
 from contextlib import chdir, suppress
 from copy import deepcopy
 from difflib import ndiff
-from random import Random
-from typing import Any, NamedTuple
+from typing import Any
 
 from grader.assignment import Assignment, find_assignment
 from grader.authoring.lesson_data import LessonData
-from grader.authoring.tabulating import grading_tables
-from grader.exercise import Exercise, Inputs
+from grader.authoring.mistakes import MISTAKES
+from grader.authoring.probes import LESSON, Probe, probes
+from grader.authoring.tabulating import bare_tables
+from grader.exercise import Exercise
 from mrlib.errors import brief
 from mrlib.tutor.agreeing import passes
 from mrlib.tutor.freezing import Frozen, thaw
 from mrlib.tutor.locating.clues import gather_clues
 from mrlib.tutor.locating.edits import TIERS, Edit, edits
-from mrlib.tutor.locating.omissions import unused_variables
+from mrlib.tutor.locating.omissions import conditions, unused_variables
 from mrlib.tutor.locating.program import Namespace, Program
 from mrlib.tutor.locating.screening import Unsafe
+from mrlib.tutor.locating.steps import OutOfSteps
 from mrlib.tutor.locating.trials import Result, Trials, quietly
+from mrlib.tutor.reaching import functions_of
 from mrlib.tutor.running import helpers, run_case, unattended
-from mrlib.tutor.table import Case, Table
+from mrlib.tutor.table import Case, Rule, Table
 
-DRAWN = 60  # more cases for each criterion
-LESSON = "the lesson's data"
 # Bringing in a stray variable can undo a mistake, but as a mistake it is one that nobody makes.
-RULES = [rule for tier in TIERS for rule in tier if rule is not unused_variables]
-
-
-class Probe(NamedTuple):
-    """An input beyond the exercise's own cases."""
-
-    rule: int
-    inputs: Inputs
-    origin: str
+STRAY = (unused_variables, conditions)
+RULES = [*MISTAKES, *(rule for tier in TIERS for rule in tier if rule not in STRAY)]
 
 
 def warnings(assignment: Assignment) -> Iterator[str]:
     """A paragraph for each part of a solution that can be made wrong at no cost in points."""
     lesson, namespace = LessonData(assignment), namespace_with_source(assignment)
-    for exercise, table in zip(assignment.exercises, grading_tables(assignment), strict=True):
-        if exercise.scripts or exercise.is_number:
+    for exercise, table in zip(assignment.exercises, bare_tables(assignment), strict=True):
+        if exercise.scripts or exercise.is_number or _starts_scripts(exercise, namespace):
             continue
         with chdir(assignment.folder), quietly(), unattended():
             try:
                 program = Program(namespace, exercise.functions, table.given)
-                found = list(_survivors(program, table, list(_probes(exercise, lesson))))
+                found = list(_survivors(program, table, list(probes(exercise, lesson))))
             except Unsafe as reason:
                 found = [f"its cases were not tested with edits of the solution, as {reason}."]
         yield from (f"{exercise.id}: {text}" for text in found)
+
+
+def _starts_scripts(exercise: Exercise, namespace: Namespace) -> bool:
+    """An edit of such an answer would run some other program."""
+    functions = functions_of(namespace[name] for name in exercise.functions)
+    return any("streaming" in function.__code__.co_names for function in functions)
 
 
 def namespace_with_source(assignment: Assignment) -> Namespace:
@@ -72,25 +72,15 @@ def namespace_with_source(assignment: Assignment) -> Namespace:
     return namespace
 
 
-def _probes(exercise: Exercise, lesson: LessonData) -> Iterator[Probe]:
-    for number, criterion in enumerate(exercise.criteria):
-        random = Random(f"more of {exercise.id} {number}")
-        for _ in range(DRAWN):
-            yield Probe(number, criterion.hidden(random), "a newly drawn case")
-    calls = {criterion.call: number for number, criterion in enumerate(exercise.criteria)}
-    for number in calls.values():
-        for inputs in lesson.inputs_for(exercise, exercise.criteria[number]):
-            yield Probe(number, inputs, LESSON)
-
-
 class _Bench:
     """Runs the exercise's own cases, and after them the probes."""
 
     def __init__(self, table: Table, probes: list[Probe]) -> None:
         self._scope = helpers(table.task)
+        self._rules = list(table.task.rules)
         cases = [*table.task.cases, *map(self._case, probes)]
         self.table = table._replace(
-            task=table.task._replace(cases=cases),
+            task=table.task._replace(rules=self._rules, cases=cases),
             expected=[*table.expected, *[None] * len(probes)],
             limits=[*table.limits, *[{}] * len(probes)] if table.limits else (),
         )
@@ -106,7 +96,10 @@ class _Bench:
             return Case(probe.rule, {k: repr(v) for k, v in probe.inputs.items()}, False)
         fetch = f"_lesson_{len(self._scope)}"
         self._scope[fetch] = lambda name: deepcopy(probe.inputs[name])
-        return Case(probe.rule, {name: f"{fetch}({name!r})" for name in probe.inputs}, False)
+        if probe.call:
+            self._rules.append(Rule("", 0, probe.call, False, 0))
+        rule = len(self._rules) - 1 if probe.call else probe.rule
+        return Case(rule, {name: f"{fetch}({name!r})" for name in probe.inputs}, False)
 
 
 def _survivors(program: Program, table: Table, probes: list[Probe]) -> Iterator[str]:
@@ -123,8 +116,9 @@ def _survivors(program: Program, table: Table, probes: list[Probe]) -> Iterator[
     for edit in edits(program, trials.original, RULES, watcher, clues):
         if edit.mark in reported or not all(r.passed for r in trials.run(edit.version, graded)):
             continue
-        for number, result in zip(answered, trials.run(edit.version, answered), strict=True):
-            if not result.passed:
+        suited = [n for n in answered if probes[n - len(graded)].only_for in ("", edit.advice)]
+        for number, result in zip(suited, trials.run(edit.version, suited), strict=True):
+            if not result.passed and not isinstance(result.error, OutOfSteps):  # it is only slow
                 if (effect := (number, repr(result.answer))) not in reported:
                     probe = probes[number - len(graded)]
                     yield _warning(program, edit, probe, result, solved[number])
@@ -159,7 +153,8 @@ def _where_they_part(wrong: Any, right: Any) -> tuple[str, str]:
     alike = [a == b for a, b in zip(wrong, right, strict=False)]
     start = [*alike, False].index(False)
     lead = "[..., " if start else "["
-    return lead + brief(wrong[start:])[1:], lead + brief(right[start:])[1:]
+    wrong, right = ((lead + brief(each[start:])[1:]).replace(", ]", "]") for each in (wrong, right))
+    return wrong, right
 
 
 if __name__ == "__main__":

@@ -39,10 +39,15 @@ def slips(assignment: Assignment) -> Iterator[str]:
 
 def ungraded(assignment: Assignment) -> Iterator[str]:
     """Blanks that may be meant as practice, or may be what is left of a dropped exercise."""
-    for cell in assignment.handout_cells:
-        for name, definition in DEFINITION.findall(cell):
-            if YOUR_CODE in definition and not label_of(cell):
-                yield f"Students are asked to write `{name}`, but no exercise gives it points."
+    for solved, cell in zip(assignment.solved, assignment.handout, strict=True):
+        if not cell.is_code or "practice" in solved.metadata.get("tags", ()):
+            continue
+        for name, definition in DEFINITION.findall(cell.source):
+            if YOUR_CODE in definition and not label_of(cell.source):
+                yield (
+                    f"Students are asked to write `{name}`, but no exercise gives it points. "
+                    "If that is meant, give its cell the tag `practice`."
+                )
 
 
 def _in_cell(solved: Cell, given: Cell) -> Iterator[str]:

@@ -31,7 +31,7 @@ def release(
     if out.is_file():
         raise GraderError(f"{out} is a file. Name a folder for the handout.")
     url, with_site = hosting.address(url, out), site.is_wanted(with_site, out)
-    vet(course)
+    vet(course, trust_shipped=True)
     earlier = sorted(out.glob("mrlib-*.post*.whl"))
     added = {name: data for wheel in earlier for name, data in _still_needed(wheel).items()}
     _refuse_collisions(course, added, out)

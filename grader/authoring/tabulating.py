@@ -43,11 +43,16 @@ IMPORTED = re.compile(r"^ *(?:import|from) (\w+)", re.MULTILINE)
 
 def public_tables(assignment: Assignment) -> list[Table]:
     """What students get, for `mr.check`."""
-    return [_table(assignment, exercise, hidden=False) for exercise in assignment.exercises]
+    return [_with_known(assignment, _table(assignment, e, False)) for e in assignment.exercises]
 
 
 def grading_tables(assignment: Assignment) -> list[Table]:
     """The same, with the hidden cases after the public ones."""
+    return [_with_known(assignment, table) for table in bare_tables(assignment)]
+
+
+def bare_tables(assignment: Assignment) -> list[Table]:
+    """With the hidden cases, and with no known mistakes."""
     return [_table(assignment, exercise, hidden=True) for exercise in assignment.exercises]
 
 
@@ -56,13 +61,35 @@ def tables_for_a_class(assignment: Assignment) -> list[Table]:
 
     What they give is in the table that is built and shipped with them, which `mr.check` goes by.
     """
-    path = TABLES / (assignment.name + SUFFIX)
-    is_shipped = assignment.folder.parent == COURSE.resolve() and path.is_file()
-    shipped = {t.task.id: t for t in from_json(path.read_bytes())} if is_shipped else {}
+    shipped = _shipped(assignment)
     return [
-        _table(assignment, exercise, hidden=True, shipped=shipped.get(exercise.id))
+        _with_known(assignment, table, shipped.get(table.task.id))
+        for table in bare_tables(assignment)
+    ]
+
+
+def tables_for_a_handout(assignment: Assignment) -> list[Table]:
+    """As `public_tables`, with the same saving."""
+    shipped = _shipped(assignment)
+    return [
+        _with_known(assignment, _table(assignment, exercise, False), shipped.get(exercise.id))
         for exercise in assignment.exercises
     ]
+
+
+def is_as_shipped(assignment: Assignment) -> bool:
+    """Whether it is one of the kit's lessons, with the cases and hints that it was built with."""
+    shipped = _shipped(assignment)
+    return all(
+        e.id in shipped and _is_current(shipped[e.id], assignment, _table(assignment, e, False))
+        for e in assignment.exercises
+    )
+
+
+def _shipped(assignment: Assignment) -> dict[str, Table]:
+    path = TABLES / (assignment.name + SUFFIX)
+    is_shipped = assignment.folder.parent == COURSE.resolve() and path.is_file()
+    return {t.task.id: t for t in from_json(path.read_bytes())} if is_shipped else {}
 
 
 def results_of(
@@ -94,9 +121,7 @@ def working_folder(assignment: Assignment, task: Task, program: str = "") -> Ite
         yield
 
 
-def _table(
-    assignment: Assignment, exercise: Exercise, hidden: bool, shipped: Table | None = None
-) -> Table:
+def _table(assignment: Assignment, exercise: Exercise, hidden: bool) -> Table:
     public = _public_task(exercise)
     task = (
         public._replace(cases=public.cases + _hidden_cases(exercise, public)) if hidden else public
@@ -121,6 +146,10 @@ def _table(
         for message in broken_limits(table, number, outcome).values():
             inputs = task.cases[number].inputs
             raise GraderError(f"{solved} is outside its own budget on {inputs}.\n{message}")
+    return table
+
+
+def _with_known(assignment: Assignment, table: Table, shipped: Table | None = None) -> Table:
     if shipped and _is_current(shipped, assignment, table):
         return table._replace(known=shipped.known)
     return table._replace(known=list(_known_mistakes(assignment, table.public())))

@@ -3,18 +3,23 @@
 from collections.abc import Iterator
 
 from grader.assignment import Assignment
-from grader.authoring.tabulating import grading_tables, results_of
+from grader.authoring.tabulating import grading_tables, is_as_shipped, results_of
 from mrlib.tutor.judging import Verdict, judge
 from mrlib.tutor.showing import as_text
 from mrlib.tutor.stopping import within_time
 from mrlib.tutor.table import Table
 
 
-def flaws(assignment: Assignment) -> Iterator[str]:
-    """Each way in which it would give a wrong grade or hint, or give an answer away."""
+def flaws(assignment: Assignment, trust_shipped: bool = False) -> Iterator[str]:
+    """Each way in which it would give a wrong grade or hint, or give an answer away.
+
+    The kit's own lessons were tried on their programs when they were built, which takes a while.
+    """
     for name in assignment.unblanked():
         exercise = assignment.owners.get(name, "a script")
         yield f"{exercise}: define `{name}` with its body between solution markers"
+    if trust_shipped and is_as_shipped(assignment):
+        return
     for table in grading_tables(assignment):
         for flaw in (
             *_weak_criteria(table),

@@ -10,7 +10,7 @@ from wheel.wheelfile import WheelFile
 import grader
 import mrlib
 from grader.assignment import COURSE, Assignment
-from grader.authoring.tabulating import public_tables
+from grader.authoring.tabulating import tables_for_a_handout
 from mrlib.datasets.bundled import FILES
 from mrlib.tutor.table import SUFFIX, TABLES, to_json
 
@@ -31,7 +31,7 @@ def write_wheel(
     files |= _package(FILES, "mrlib/datasets/files", without=[]) | (added or {})
     for assignment in course:
         files[f"{TABLES_FOLDER}{assignment.name}{SUFFIX}"] = to_json(
-            public_tables(assignment)
+            tables_for_a_handout(assignment)
         ).encode()
     if with_grader:
         others = {p.parent for p in COURSE.glob("*/exercises.py")} - {a.folder for a in course}

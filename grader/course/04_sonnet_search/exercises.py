@@ -194,6 +194,7 @@ grep = Exercise(
                 {"line_number": 3, "line": "dark world", "pattern": "light|dark"},
                 {"line_number": 4, "line": "world and wide", "pattern": "w.de$"},
                 {"line_number": 5, "line": "stand and wait", "pattern": "and wait"},
+                {"line_number": 6, "line": "to serve", "pattern": "serves"},
             ],
             lambda random: grepping(random, 1, ""),
             hidden_count=16,

@@ -35,6 +35,10 @@ def as_lists(edges: Edges, is_sorted: bool = True) -> Inputs:
     }
 
 
+def with_a_loner(edges: Edges, loner: str) -> Inputs:
+    return {"friend_lists": [*as_lists(edges)["friend_lists"], (loner, [])]}
+
+
 def two_sides(random: Random) -> Edges:
     """A graph with no triangle, in which friends never share a friend."""
     people = names(random, 7)
@@ -60,10 +64,10 @@ mutual_friends = Exercise(
             2,
             MUTUAL,
             [
-                {"friend_lists": [*as_lists(joined("AB BC"))["friend_lists"], ("D", [])]},
+                with_a_loner(joined("AB BC"), "D"),
                 as_lists(joined("AB AC BD CD")),
             ],
-            lambda random: as_lists(two_sides(random)),
+            lambda random: with_a_loner(two_sides(random), "Zed"),
             any_order=True,
         ),
         Criterion(
@@ -221,6 +225,15 @@ triangles = Exercise(
             [
                 {"edges": joined("AB")},
                 {"edges": [("Bo", "Bea"), ("Bea", "Bix"), ("Bix", "Bo")]},
+                {
+                    "edges": [
+                        ("Bix", "Al"),
+                        ("Bix", "Bo"),
+                        ("Al", "Bo"),
+                        ("Bo", "Cy"),
+                        ("Bix", "Di"),
+                    ]
+                },
                 {"edges": joined("AB BC CD DA")},
                 {"edges": joined("BA AC CB BD DC DE")},
                 {"edges": joined("AB AC DA BC DB CD")},

@@ -140,7 +140,7 @@ key_fields = Exercise(
     [
         on_lines(
             "partitions by the word",
-            2,
+            1,
             "{name: sorted(part) for name, part in by_word(lines, None).parts.items()}",
             [["1\tsea", "2\tsea", "1\tship", "3\tsea"]],
             lambda random: mentions(random, 3, random.sample(range(1, 10), 3)),
@@ -160,7 +160,15 @@ key_fields = Exercise(
             [["10\tsea", "9\tsea", "100\tsea"]],
             lambda random: mentions(random, 1, [random.randint(2, 9), 10, 100, 21]),
         ),
+        on_lines(
+            "runs the reducer that it is given",
+            1,
+            "sum(int(n) for part in by_word(lines, COUNT_LINES).parts.values() for n in part)",
+            [["7\tsea", "7\tsky"]],
+            lambda random: mentions(random, random.randint(1, 6), [random.randint(1, 9)]),
+        ),
     ],
+    setup="""COUNT_LINES = 'python -c "import sys; print(len(list(sys.stdin)))"'""",
 )
 
 

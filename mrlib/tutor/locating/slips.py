@@ -217,8 +217,9 @@ def exchanged_names(at: Context) -> Iterator[Change]:
         return
     uses = [site.node for site in sites(at.site) if isinstance(site.node, ast.Name)]
     kinds = {use.id: set(map(type, at.samples_of(use.id, at.node))) for use in uses}
-    is_function = isinstance(at.node, ast.FunctionDef)
-    known = [each.arg for each in at.node.args.args] if is_function else at.variables()
+    known = at.variables()
+    if isinstance(at.node, ast.FunctionDef):
+        known = [each.arg for each in at.node.args.args]
     variables = [each for each in known if each in kinds]
     for one, other in combinations(variables, 2):
         if kinds[one] == kinds[other]:
