@@ -57,7 +57,7 @@ def make_a_mess():
     with open("locked.txt", "w") as file:
         print("Łódź ♠", file=file)
     os.chmod("locked.txt", 0o444)
-    subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)", MARK])
+    subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)", os.getcwd()])
     return ""
 
 untidy = make_a_mess()
@@ -190,9 +190,8 @@ def test_grading_and_regrading(folder):
     Path("settings.toml").write_text("[points]\nsearch = 18", "utf-8-sig", newline="\r\n")
     assert grade("--settings", "settings.toml") == {("李 雷", "graded", "25")}
 
-    mark = f"left by {os.getpid()}"
     with ZipFile("the class/Zoë Łoś.zip", "w") as archive:
-        archive.writestr("answers.ipynb", notebook(search_order=f"MARK = {mark!r}\n{UNTIDY}"))
+        archive.writestr("answers.ipynb", notebook(search_order=UNTIDY))
         archive.writestr("größe.py", "size = len")
         for refused_by_windows in ("aux.txt", "con", "what?.txt", "deep/" * 60 + "down.txt"):
             archive.writestr(refused_by_windows, "unused")
@@ -200,5 +199,6 @@ def test_grading_and_regrading(folder):
     assert grade() == {("Zoë Łoś", "graded", "27"), ("李 雷", "graded", "18")}
     mistakes = [row["mistake"] for row in table("scores.csv") if row["mistake"]]
     assert mistakes == ["endless", "crashes", "out-of-memory"]
+    commands = [" ".join(each.info["cmdline"] or ()) for each in psutil.process_iter(["cmdline"])]
+    assert [command for command in commands if str(folder / "temporary") in command] == []
     assert list(Path("temporary").iterdir()) == []
-    assert not any(mark in (p.info["cmdline"] or ()) for p in psutil.process_iter(["cmdline"]))
