@@ -45,6 +45,7 @@ def index_mapper(n, text):
         hoard.append(b'x' * 2**24)
 """,
 }
+SETTINGS = "[points]\nsearch = 18\n[limits]\nmemory_mb = 100"  # reached long before the time is up
 # It needs the module that was handed in, and leaves a read-only file and a process behind.
 UNTIDY = """
 import os, subprocess, sys
@@ -187,7 +188,7 @@ def test_grading_and_regrading(folder):
         return {(row["student"], row["status"], row["total"]) for row in table("grades.csv")}
 
     Path("the class/李 雷.ipynb").write_bytes(notebook(search_order=BACKWARDS))
-    Path("settings.toml").write_text("[points]\nsearch = 18", "utf-8-sig", newline="\r\n")
+    Path("settings.toml").write_text(SETTINGS, "utf-8-sig", newline="\r\n")
     assert grade("--settings", "settings.toml") == {("李 雷", "graded", "25")}
 
     with ZipFile("the class/Zoë Łoś.zip", "w") as archive:
