@@ -1,8 +1,10 @@
 """An assignment is a folder: the solved notebook, `exercises.py` and `programs.toml`."""
 
+import atexit
 import io
 import json
 import runpy
+import shutil
 import tomllib
 from collections import defaultdict
 from collections.abc import Iterable
@@ -10,6 +12,7 @@ from contextlib import chdir, redirect_stdout
 from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
+from tempfile import mkdtemp
 from typing import Any, NamedTuple
 
 from grader.blanking import DEFINITION, blank, blank_answer, blank_text, file_written
@@ -70,6 +73,19 @@ class Assignment:
     def data_files(self) -> list[Path]:
         """What the lesson reads, which goes wherever its notebook does."""
         return sorted(path for path in self.folder.glob("data/**/*") if path.is_file())
+
+    @cached_property
+    def workplace(self) -> Path:
+        """Where its code runs. One that writes files gets a copy: the folder may be read-only."""
+        if not any(map(file_written, self.solved_cells)):
+            return self.folder
+        atexit.register(shutil.rmtree, copy := Path(mkdtemp(prefix="mrgrade-")), ignore_errors=True)
+        for path in self.data_files():
+            (target := copy / path.relative_to(self.folder)).parent.mkdir(
+                parents=True, exist_ok=True
+            )
+            shutil.copyfile(path, target)
+        return copy
 
     def programs(self, exercise: str, kind: str) -> list[Program]:
         """An exercise's known "wrong" programs, or its other "right" ones."""
@@ -152,7 +168,7 @@ class Assignment:
             "" if label_of(cell) or file_written(cell) in self.scripts else cell
             for cell in [*self.solved_cells, program]
         ]
-        with chdir(self.folder), redirect_stdout(io.StringIO()):
+        with chdir(self.workplace), redirect_stdout(io.StringIO()):
             return run_answers(sources, self.handout_cells, self.owners)
 
     @cached_property

@@ -44,7 +44,7 @@ def warnings(assignment: Assignment) -> Iterator[str]:
     for exercise, table in zip(assignment.exercises, bare_tables(assignment), strict=True):
         if exercise.scripts or exercise.is_number or _starts_scripts(exercise, namespace):
             continue
-        with chdir(assignment.folder), quietly(), unattended():
+        with chdir(assignment.workplace), quietly(), unattended():
             try:
                 program = Program(namespace, exercise.functions, table.given)
                 found = list(_survivors(program, table, list(probes(exercise, lesson))))

@@ -106,7 +106,7 @@ def results_of(
 def working_folder(assignment: Assignment, task: Task, program: str = "") -> Iterator[None]:
     """Go to where the lesson's data is. Scripts are written in a copy of that, never in it."""
     if not task.scripts:
-        with chdir(assignment.folder):
+        with chdir(assignment.workplace):
             yield
         return
     with TemporaryDirectory() as folder, chdir(folder):
@@ -136,7 +136,7 @@ def _table(assignment: Assignment, exercise: Exercise, hidden: bool) -> Table:
         if not is_number(expected[0]):
             raise GraderError(f"{solved} is {thaw(expected[0])!r}, which is not a number.")
         expected = [seal(expected[0], task.rules[0].tolerance, task.id)]
-    with chdir(assignment.folder):
+    with chdir(assignment.workplace):
         limits = [_limits(exercise, task, *pair) for pair in zip(task.cases, outcomes, strict=True)]
     handout = "\n".join(assignment.handout_cells)
     given = sorted(set(DEFINED.findall(handout)) - set(exercise.functions))

@@ -13,6 +13,7 @@ from platforms.installing import cached, download
 from support import require
 
 ROOT = Path(__file__).parents[2]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 PIP = [sys.executable, "-m", "pip"]
 SOURCES = ["pyproject.toml", "README.md", ".gitignore", "mrlib", "grader", "datasets"]
 
@@ -39,7 +40,7 @@ def as_a_git_url(sources):
 
 @pytest.fixture(scope="module")
 def libraries():
-    needed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    needed = PROJECT["dependencies"]
     recipe = repr([sys.version, needed])
     return cached("libraries", recipe, lambda to: download(*PIP, "install", "-t", to, *needed))
 
@@ -61,8 +62,16 @@ def test_an_installed_kit_releases_grades_and_streams(packed, libraries, tmp_pat
         words = [Path(paths["scripts"], program), *arguments]
         done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
+        return done.stdout
 
-    run("mrgrade release handout 02_cards")
+    assert run("mrgrade --version") == f"mrlib {PROJECT['version']}\n"
+
+    def installed():
+        return [path for path in venv.rglob("*") if "__pycache__" not in path.parts]
+
+    before = installed()
+    run("mrgrade release handout 02_cards 14_hadoop")
+    assert installed() == before  # it may be read-only
     shutil.copy(tmp_path / "handout/notebooks/02_cards.ipynb", work / "bo.ipynb")
     run("mrgrade grade 02_cards class --out results")
     with (tmp_path / "results/scores.csv").open(encoding="utf-8-sig") as file:
