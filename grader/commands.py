@@ -24,11 +24,11 @@ def grade(
     assignment: Annotated[
         str, typer.Argument(help="A name such as 04_sonnet_search, or the folder of your own.")
     ],
-    submissions: Annotated[
-        Path,
-        typer.Argument(help="A folder, the download from an LMS, or one notebook."),
-    ],
     out: Out,
+    submissions: Annotated[
+        Path | None,
+        typer.Argument(help="A folder, an LMS's download, or one notebook. A regrade needs none."),
+    ] = None,
     gradebook: Annotated[Path | None, _file("The LMS's export, to fill in for upload.")] = None,
     column: Annotated[str, typer.Option(help="The assignment's title or id in it.")] = "",
     settings: Annotated[Path | None, _file("Deadline, late table, pairs, points, limits.")] = None,
@@ -39,12 +39,11 @@ def grade(
     ] = "",
     confirm: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="NAME", help="Their marks, time and total stand, though the last run asked."
-        ),
+        typer.Option(metavar="NAME", help="Accept what the last run queried for this student."),
     ] = None,
     forget: Annotated[
-        list[str] | None, _file("Do without this input of an earlier run, or all of one flag's.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Drop an earlier run's file, flag or student's work."),
     ] = None,
     no_sandbox: NoSandbox = False,
 ) -> None:

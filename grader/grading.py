@@ -50,7 +50,8 @@ def grade_class(assignment: Assignment, inputs: Inputs, out: Path, sandbox: bool
         OutputFolder(out, inputs.paths) as folder,
         Memory(assignment, inputs, out, folder.own) as memory,
     ):
-        earlier_results = [marker.parent for marker in inputs.submissions.glob(f"*/{OWN}")]
+        markers = inputs.submissions.glob(f"*/{OWN}") if inputs.submissions else ()
+        earlier_results = [marker.parent for marker in markers]
         private = [out, *inputs.paths, *memory.paths, *earlier_results]
         run = _Run(assignment, inputs, folder, memory, private)  # refuses bad inputs at once
         protected = [path.resolve() for path in private]

@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Collection
 from datetime import datetime, timedelta, tzinfo
+from difflib import get_close_matches
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -21,6 +22,7 @@ from mrlib.datasets.text import read_text
 Points = Annotated[float, msgspec.Meta(ge=0, le=10_000)]
 Amount = Annotated[float, msgspec.Meta(ge=-10_000, le=10_000)]
 RESERVED = {"student", "status", "adjustments", "lateness", "total", "out_of", "note", "held"}
+ALIKE = 0.85  # of two names, for one to pass for a misspelling of the other
 
 
 class Span(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -97,6 +99,12 @@ def read_settings(
         marked[part] = given if isinstance(given, _Marked) else _Marked(given)
     if taken := written.marked.keys() & {*RESERVED, *exercises}:
         raise GraderError(f"{where}, [marked]: the name {min(taken)} is taken.")
+    for part in written.marked.keys() - set(questions):
+        for meant in get_close_matches(part, set(questions) - marked.keys(), 1, ALIKE):
+            raise GraderError(
+                f"{where}, [marked]: did you mean the question {meant}? If {part} is a part of "
+                "your own, give it a name that is less like that."
+            )
     listed = [] if isinstance(written.pairs, bool) else written.pairs
     extensions = {
         student: _extension(value, deadline, zone, f"{where}, the extension for {student}")

@@ -15,7 +15,7 @@ MARKS, MARKING = "marks", "marking"  # both come by --marks: a spreadsheet, and 
 
 
 class Inputs(NamedTuple):
-    submissions: Path
+    submissions: Path | None  # None for the work that the folder already has
     settings: Path | None = None
     gradebook: Path | None = None
     column: str = ""
@@ -94,10 +94,13 @@ def _replaces(new: KeptInput, old: KeptInput) -> bool:
 
 
 def _check_forgotten(inputs: Inputs, last: Record, given: set[str]) -> None:
-    for name in inputs.forget:
-        if name not in last.lacks and not any(_is_called(kept, name) for kept in last.inputs):
+    for name in set(inputs.forget) - {*last.lacks, *(work.student for work in last.work)}:
+        if not any(_is_called(kept, name) for kept in last.inputs):
             known = ", ".join(kept.name for kept in last.inputs) or "none"
-            raise GraderError(f"--forget {name}: the inputs that this folder has are: {known}.")
+            raise GraderError(
+                f"--forget {name}: this folder has no work under that name, and the inputs that "
+                f"it has are: {known}."
+            )
     for kind in last.lacks:
         if kind not in given and kind not in inputs.forget:
             raise GraderError(

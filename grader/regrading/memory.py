@@ -14,7 +14,7 @@ from grader.regrading.belonging import carried_on
 from grader.regrading.changes import Change, changes
 from grader.regrading.copies import Copies, digest_of
 from grader.regrading.inputs import Inputs, Recalled
-from grader.regrading.merging import merge, owner_of
+from grader.regrading.merging import merge, owner_of, require_copies
 from grader.regrading.record import RECORD, Record, Result, read_record
 from grader.regrading.released import released_record, shows_the_same_code
 from grader.submissions import Download, open_download
@@ -34,6 +34,7 @@ class Memory:
         runs = (read_record(own) or released_record(folder)).runs
         last = None if inputs.is_demo else carried_on(runs, assignment.name, inputs, folder)
         self.last = last or Record()
+        self._had_copies = bool(self.last.work)
         self._next = Record(assignment=assignment.name, version=_version_of(assignment))
         self._next.others = [run for run in runs if run is not last and run.work]
         self._reworked: set[str] = set()
@@ -77,7 +78,19 @@ class Memory:
 
     def whole_class(self, leave_out: Collection[Path], export: Export | None) -> Download:
         """The work that was given now, with the rest of the class's from before."""
-        path = self._given.submissions
+        if not (self._given.submissions or (self.last.work and not self._given.student)):
+            raise GraderError("Name the submissions: a folder, an LMS's download, or one notebook.")
+        if forgotten := [w.student for w in self.last.work if w.student in self._given.forget]:
+            self.last.work = [work for work in self.last.work if work.student not in forgotten]
+            self.context.append(f"Forgotten: the work of {', '.join(forgotten)}.")
+        if path := self._given.submissions:
+            self._take_in(path, leave_out, export)
+        else:
+            require_copies(self.last.work, self._copies)
+            self._next.lms, self._next.work = self.last.lms, self.last.work
+        return Download(self._next.lms, list(map(self._copies.submission, self._next.work)))
+
+    def _take_in(self, path: Path, leave_out: Collection[Path], export: Export | None) -> None:
         student = self._given.student or owner_of(path, self.last)
         user_ids = {row.lms_id for row in export.rows} if export else set()
         with open_download(path, leave_out, user_ids, student) as download:
@@ -94,13 +107,12 @@ class Memory:
                 f"All the notebooks were read as one student's, {only}. If they are a class's, "
                 f"grade {path / only} into a new folder."
             )
-        return Download(merged.lms, list(map(self._copies.submission, merged.work)))
 
     def check_class(self, students: list[Student]) -> None:
         """Without copies, a part of the class would push the rest out of the results."""
         had_work = sum(bool(result.submissions) for result in self.last.results.values())
         have_work = sum(bool(student.submissions) for student in students)
-        if not self.last.work and have_work < had_work and have_work * 2 <= had_work:
+        if not self._had_copies and have_work < had_work and have_work * 2 <= had_work:
             raise GraderError(
                 f"{self._folder} has results for {had_work} students from mrlib 0.1.0, which kept "
                 "no copy of their work. Grade the whole class into it once, and then this."

@@ -1,6 +1,7 @@
 """A download joins the work that the folder already has."""
 
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,11 +51,7 @@ def merge(download: Download, path: Path, is_named: bool, last: Record, copies: 
             before[at] = earlier
         if len(new) == 1 and not (is_named or before[0]):
             _check_known(new[0].student, last)
-    for work in old.values():
-        if not copies.are_whole(work):
-            raise GraderError(
-                f"This folder has lost its copy of {work.student}'s work. Grade the whole class."
-            )
+    require_copies(old.values(), copies)
     merged, outdated = list(old.values()), []
     for work, earlier in zip(new, before, strict=True):
         if (
@@ -74,6 +71,14 @@ def merge(download: Download, path: Path, is_named: bool, last: Record, copies: 
         f"{', '.join(outdated)}. To go back, grade the earlier file alone, with --student."
     ]
     return Merged(lms, sorted(merged, key=_key), len(old), notices if outdated else [])
+
+
+def require_copies(kept: Iterable[KeptWork], copies: Copies) -> None:
+    for work in kept:
+        if not copies.are_whole(work):
+            raise GraderError(
+                f"This folder has lost its copy of {work.student}'s work. Grade the whole class."
+            )
 
 
 def _key(work: KeptWork) -> str:

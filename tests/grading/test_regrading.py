@@ -80,7 +80,7 @@ def test_no_input_is_dropped_with_its_flag(grade, work, write):
     assert totals(grade("in", "--marks", "kim-2.csv", "--forget", "lee.csv")) == ["9", "17"]
     assert "Newer marks replace: ann's 3 for total in kim.csv" in grade.said
     assert totals(grade("in", "--forget", "marks")) == ["15.3", "17"]
-    with pytest.raises(GraderError, match=r"inputs that this folder has are: s\.toml, t\.csv"):
+    with pytest.raises(GraderError, match=r"inputs that it has are: s\.toml, t\.csv"):
         grade("in", "--forget", "kim.csv")
 
 
@@ -318,3 +318,27 @@ def test_our_trouble_stops_the_run_in_one_line(error, line, grade, work, write, 
         grade("in", "--marks", "m.csv")
     assert "\n" not in str(raised.value)
     assert everything_in("out") == before
+
+
+def test_a_regrade_needs_no_submissions(grade, work, write):
+    with pytest.raises(GraderError, match="Name the submissions"):
+        grade()
+    write({"ashann_211_1_a.ipynb": work.flawed, "baybo_212_2_a.ipynb": work.right}, "in")
+    write({"e.csv": export(), "m.csv": HEADER + "ann,total,1,,kind\n"})
+    grade("in", "--gradebook", "e.csv")
+    shutil.rmtree("in")
+    assert totals(grade("--marks", "m.csv")) == ["16", "17", ""]
+    assert Path("out/feedback.zip").exists()
+    with pytest.raises(GraderError, match="Name the submissions"):
+        grade("--student", "ann")
+
+
+def test_work_under_a_mistyped_name_can_be_forgotten(grade, work, write):
+    write({"in/ann.ipynb": work.right, "in/flo.ipynb": work.flawed, "late.ipynb": work.right})
+    grade("in")
+    assert list(grade("late.ipynb", "--student", "flow")) == ["ann", "flo", "flow"]
+    with pytest.raises(GraderError, match="no work under that name"):
+        grade("--forget", "floww")
+    assert totals(grade("late.ipynb", "--student", "flo", "--forget", "flow")) == ["17", "17"]
+    assert "Forgotten: the work of flow." in grade.said
+    assert list(grade()) == ["ann", "flo"]

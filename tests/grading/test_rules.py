@@ -135,6 +135,7 @@ def test_a_time_is_never_guessed(text, cause):
         (DUE + "extensions.ann = '2025-11-02 10:00'", "before the deadline"),
         ("points.serach = 3", "serach is not one of search"),
         ("marked.total = 3", "is taken"),
+        ("marked.one_key_indx = 3", "did you mean the question one_key_index"),
         ("limits.seconds = 3", "seconds is not one of"),
         ("limits.memory_mb = -1", "limits"),
     ],
