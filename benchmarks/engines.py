@@ -1,6 +1,6 @@
 """Time mrlib beside a dict loop, PySpark, Dask and mrjob, and check that their answers agree.
 
-    pip install ".[bench]"
+    pip install -e ".[bench]"
     python benchmarks/engines.py [rivals] [shapes] [large] [memory]
 
 Engines take turns, and each time is the best of its rounds. Run it on a quiet machine.

@@ -1,6 +1,6 @@
 """Time `mrgrade grade` beside `nbgrader autograde` on one generated class, and compare the grades.
 
-    pip install ".[bench]"
+    pip install -e ".[bench]"
     python benchmarks/grading.py [rival] [large] [--count 200] [--whole] [--no-hints]
 
 Both get the same code cells and the same cases. Our time is the whole command's: start-up,

@@ -1,6 +1,6 @@
 """The emit contract: how what a function gives back becomes a stream of pairs or outputs."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, ItemsView, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import pairwise
 from opcode import opname
@@ -47,7 +47,9 @@ def emissions(returned: Any) -> Iterable[Any]:
 
 def not_a_pair(emitted: Any) -> Fault:
     what = f"It emitted {brief(emitted)}, where a (key, value) pair is due."
-    if not isinstance(emitted, (tuple, list)):
+    if isinstance(emitted, (Iterator, ItemsView, dict)):
+        advice = "That counts as one thing. Loop over it, and yield the pairs one at a time."
+    elif not isinstance(emitted, (tuple, list)):
         advice = (
             "Emit with `yield key, value`. A returned list counts as many emissions, "
             "so `return [key, value]` emits the key alone, then the value alone."

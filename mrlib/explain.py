@@ -142,8 +142,8 @@ def _about_the_function(function: Function, error: Exception) -> Fault | None:
         return Fault(
             "unset-attribute",
             f"Nothing had set `self.{error.name}` yet.",
-            "Set it in `__init__`, with two underscores on each side. The engine calls only that, "
-            "then `map` or `reduce`, then `close`.",
+            f"Write `self.{error.name} = ...` in `__init__`, whose name has two underscores on "
+            "each side. The engine calls only that, then `map` or `reduce`, then `close`.",
         )
     if not isinstance(error, Fault):
         return None

@@ -42,7 +42,7 @@ def is_wanted(asked: bool, out: Path) -> bool:
         raise GraderError(f"{out / FOLDER} is in the way: --site writes a folder of that name.")
     if not all(map(find_spec, BUILDERS)):
         raise GraderError(
-            'The site is built with JupyterLite. In the kit\'s folder, run: pip install ".[site]"'
+            'The site needs JupyterLite. In the kit\'s folder, run: pip install -e ".[site]"'
         )
     return True
 

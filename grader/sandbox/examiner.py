@@ -61,7 +61,7 @@ class CannotConfine(GraderError):
     """Raised before any submission is taken."""
 
     def __init__(self, cause: str, first_ways: Sequence[str] = (GET_AN_ENGINE,)) -> None:
-        said = f"This system can't confine students' code ({cause}), so none was run. The ways on:"
+        said = f"This system can't confine students' code ({cause}), so none was run. Your options:"
         super().__init__("\n- ".join([said, *first_ways, *OTHER_WAYS]))
         self.cause = cause
 

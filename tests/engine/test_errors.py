@@ -42,6 +42,7 @@ MISTAKES = [
     ("nothing-returned", "goes to the screen", {"mapper": prints}),
     ("nothing-returned", "reduce phase", {"reducer": lambda word, counts: None}),
     ("nothing-returned", "True or False", {"sort_key": mr.compare_to_key(lambda a, b: None)}),
+    ("not-a-pair", "Loop over it", {"mapper": lambda number, line: [{line: 1}.items()]}),
     ("not-a-pair", "return [key, value]", {"mapper": lambda number, line: [line, 1]}),
     ("not-a-pair", "'to'", {"mapper": lambda number, line: line.split()}),
     ("not-a-pair", "has 3", {"mapper": lambda number, line: (line, 1, 2)}),
