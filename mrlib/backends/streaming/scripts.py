@@ -16,6 +16,7 @@ from typing import IO, Any
 from mrlib.errors import JobError
 
 SLACK, GROWTH = 20 * 2**20, 500  # a script may print this many bytes, and this many for each read
+CHECKED_SLACK = 2**20  # in a check, which should not keep a student waiting
 PATIENCE = 10.0  # seconds; a shorter silence may be the fault of the machine
 ERROR_TAIL = 2000  # bytes of a task's error output that are shown
 _COUNTER = re.compile(rb"reporter:counter:\s*([^,]*),([^,]*),([-+]?\d+)\s*")
@@ -87,7 +88,7 @@ class Scripts:
         """What went wrong, and its short name. Reading or printing anything is progress."""
         ended = threading.Thread(target=process.wait, daemon=True)  # `wait(timeout)` would poll
         ended.start()
-        room = SLACK + GROWTH * os.fstat(source.fileno()).st_size
+        room = (CHECKED_SLACK if imposed_timeout else SLACK) + GROWTH * os.fstat(source.fileno()).st_size
         progress, silence = (0, 0), _Silence(process.pid)
         advice = "Look for a loop that never ends." + ("" if imposed_timeout else _LIFT)
         while not self.stopping.is_set():
