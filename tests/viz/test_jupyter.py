@@ -168,3 +168,19 @@ def test_jupyterlab_trusted_and_untrusted(browser, lab, runs, tmp_path):
     page.get_by_text("Trust HTML").click()
     expect(saved.locator("#sentence")).to_contain_text("3 splits", timeout=PATIENCE)
     page.close()
+
+
+def test_a_player_that_loads_out_of_sight_is_laid_out_when_shown(browser, runs, tmp_path):
+    """After Run All, JupyterLab can leave a frame with its width, and its contents with none."""
+    runs("words").save(file := tmp_path / "run.html")
+    page = browser.new_page(offline=True)
+    page.goto(file.as_uri())
+    expect(page.locator("#sentence")).not_to_be_empty(timeout=PATIENCE)
+    in_sight = page.locator("#stage").get_attribute("style")
+    hidden = '<style id="away">body { display: none }</style><script'
+    file.write_text(file.read_text("utf-8").replace("<script", hidden, 1), "utf-8")
+    page.reload()
+    expect(page.locator("#sentence")).not_to_be_empty(timeout=PATIENCE)
+    page.evaluate("away.remove()")
+    expect(page.locator("#stage")).to_have_attribute("style", in_sight, timeout=20_000)
+    page.close()

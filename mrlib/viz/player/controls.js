@@ -225,6 +225,12 @@ async function start() {
     if (width !== innerWidth || !(embedded || document.activeElement === byId("find"))) layOut();
     width = innerWidth;
   };
+  // A frame that loads out of sight has its width, but its contents have none until it is shown.
+  let room = byId("room").clientWidth;
+  new ResizeObserver(() => {
+    if (!room && byId("room").clientWidth) requestAnimationFrame(layOut);
+    room = byId("room").clientWidth;
+  }).observe(byId("room"));
   layOut();
 }
 
