@@ -3,11 +3,13 @@
 import gzip
 import os
 import zlib
+from itertools import islice
 from pathlib import Path
 
 FilePath = str | os.PathLike[str]
 MAX_BYTES = 500_000_000  # once unpacked
 MAX_LINES = 10_000_000
+BLOCK = 2**20  # `read` sets aside as many bytes as it is asked for
 
 
 class DataError(ValueError):
@@ -27,7 +29,9 @@ def read_bytes(path: FilePath) -> bytes:
     try:
         with Path(path).expanduser().open("rb") as file:
             is_packed = file.peek().startswith(b"\x1f\x8b")
-            data = (gzip.GzipFile(fileobj=file) if is_packed else file).read(MAX_BYTES + 1)
+            source = gzip.GzipFile(fileobj=file) if is_packed else file
+            blocks = iter(lambda: source.read(BLOCK), b"")
+            data = b"".join(islice(blocks, MAX_BYTES // BLOCK + 1))
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise DataError(f"{path}: this gzip file is damaged or cut short ({error}).") from error
     except OSError as error:
