@@ -81,9 +81,8 @@ class Assignment:
             return self.folder
         atexit.register(shutil.rmtree, copy := Path(mkdtemp(prefix="mrgrade-")), ignore_errors=True)
         for path in self.data_files():
-            (target := copy / path.relative_to(self.folder)).parent.mkdir(
-                parents=True, exist_ok=True
-            )
+            target = copy / path.relative_to(self.folder)
+            target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, target)
         return copy
 

@@ -41,7 +41,8 @@ class Recalled:
         self._given = [(kind, path) for kind, path in [*single, ("times", inputs.times)] if path]
         self._given += [(MARKING if is_marking_file(p) else MARKS, p) for p in inputs.marks]
         self._now = [copies.keep_input(kind, path) for kind, path in self._given]
-        _check_forgotten(inputs, last, {kind for kind, _ in self._given})
+        self.forgotten_students = _forgotten_students(inputs, last)
+        _check_lacking(inputs, last, {kind for kind, _ in self._given})
         self.earlier = [
             kept
             for kept in last.inputs
@@ -93,14 +94,24 @@ def _replaces(new: KeptInput, old: KeptInput) -> bool:
     return new.kind != MARKING and (new.kind != MARKS or new.path == old.path)
 
 
-def _check_forgotten(inputs: Inputs, last: Record, given: set[str]) -> None:
-    for name in set(inputs.forget) - {*last.lacks, *(work.student for work in last.work)}:
-        if not any(_is_called(kept, name) for kept in last.inputs):
-            known = ", ".join(kept.name for kept in last.inputs) or "none"
-            raise GraderError(
-                f"--forget {name}: this folder has no work under that name, and the inputs that "
-                f"it has are: {known}."
-            )
+def _forgotten_students(inputs: Inputs, last: Record) -> list[str]:
+    """A flag's name never means a student, though someone may be called Marks."""
+    students = {work.student for work in last.work} - {"settings", "gradebook", "times", MARKS}
+    names = [
+        name
+        for name in inputs.forget
+        if name not in last.lacks and not any(_is_called(kept, name) for kept in last.inputs)
+    ]
+    if unknown := [name for name in names if name not in students]:
+        known = ", ".join(kept.name for kept in last.inputs) or "none"
+        raise GraderError(
+            f"--forget {unknown[0]}: that names no student's work, and the inputs that this folder "
+            f"has are: {known}."
+        )
+    return names
+
+
+def _check_lacking(inputs: Inputs, last: Record, given: set[str]) -> None:
     for kind in last.lacks:
         if kind not in given and kind not in inputs.forget:
             raise GraderError(

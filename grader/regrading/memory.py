@@ -80,7 +80,7 @@ class Memory:
         """The work that was given now, with the rest of the class's from before."""
         if not (self._given.submissions or (self.last.work and not self._given.student)):
             raise GraderError("Name the submissions: a folder, an LMS's download, or one notebook.")
-        if forgotten := [w.student for w in self.last.work if w.student in self._given.forget]:
+        if forgotten := self.inputs.forgotten_students:
             self.last.work = [work for work in self.last.work if work.student not in forgotten]
             self.context.append(f"Forgotten: the work of {', '.join(forgotten)}.")
         if path := self._given.submissions:

@@ -80,7 +80,7 @@ def test_no_input_is_dropped_with_its_flag(grade, work, write):
     assert totals(grade("in", "--marks", "kim-2.csv", "--forget", "lee.csv")) == ["9", "17"]
     assert "Newer marks replace: ann's 3 for total in kim.csv" in grade.said
     assert totals(grade("in", "--forget", "marks")) == ["15.3", "17"]
-    with pytest.raises(GraderError, match=r"inputs that it has are: s\.toml, t\.csv"):
+    with pytest.raises(GraderError, match=r"inputs that this folder has are: s\.toml, t\.csv"):
         grade("in", "--forget", "kim.csv")
 
 
@@ -337,8 +337,17 @@ def test_work_under_a_mistyped_name_can_be_forgotten(grade, work, write):
     write({"in/ann.ipynb": work.right, "in/flo.ipynb": work.flawed, "late.ipynb": work.right})
     grade("in")
     assert list(grade("late.ipynb", "--student", "flow")) == ["ann", "flo", "flow"]
-    with pytest.raises(GraderError, match="no work under that name"):
+    with pytest.raises(GraderError, match="names no student's work"):
         grade("--forget", "floww")
     assert totals(grade("late.ipynb", "--student", "flo", "--forget", "flow")) == ["17", "17"]
     assert "Forgotten: the work of flow." in grade.said
     assert list(grade()) == ["ann", "flo"]
+
+
+def test_forgetting_marks_never_forgets_a_student_called_that(grade, work, write):
+    write({"in/ann.ipynb": work.right, "in/marks.ipynb": work.right})
+    write({"m.csv": HEADER + "ann,total,1,,kind\n"})
+    grade("in", "--marks", "m.csv")
+    assert totals(grade("--forget", "marks")) == ["17", "17"]
+    with pytest.raises(GraderError, match="--forget marks"):
+        grade("--forget", "marks")

@@ -88,9 +88,8 @@ class Scripts:
         """What went wrong, and its short name. Reading or printing anything is progress."""
         ended = threading.Thread(target=process.wait, daemon=True)  # `wait(timeout)` would poll
         ended.start()
-        room = (CHECKED_SLACK if imposed_timeout else SLACK) + GROWTH * os.fstat(
-            source.fileno()
-        ).st_size
+        slack = CHECKED_SLACK if imposed_timeout else SLACK
+        room = slack + GROWTH * os.fstat(source.fileno()).st_size
         progress, silence = (0, 0), _Silence(process.pid)
         advice = "Look for a loop that never ends." + ("" if imposed_timeout else _LIFT)
         while not self.stopping.is_set():
