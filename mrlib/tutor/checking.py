@@ -11,6 +11,7 @@ from mrlib.tutor.browser import is_refusal
 from mrlib.tutor.judging import Verdict, judge
 from mrlib.tutor.lesson import history
 from mrlib.tutor.libraries import not_in_the_handout
+from mrlib.tutor.loops import ending_iterators
 from mrlib.tutor.pointing import point, wants_pointer
 from mrlib.tutor.running import Namespace, run_exercise
 from mrlib.tutor.staleness import lost_edit, stale_results
@@ -85,7 +86,8 @@ def _scorecard(name: str, tables: list[Table], namespace: Namespace) -> Report:
 def _verdict(table: Table, namespace: Namespace) -> Verdict:
     if verdict := lost_edit(table, namespace):
         return verdict
-    results = run_exercise(table.task, namespace, within_time)
+    with ending_iterators([namespace.get(name) for name in table.task.functions]):
+        results = run_exercise(table.task, namespace, within_time)
     for outcome in results.outcomes:
         if is_refusal(outcome.error):  # no verdict, since the answer may well be right
             raise JobError(outcome.error)

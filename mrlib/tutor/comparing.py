@@ -19,7 +19,8 @@ def same(left: Any, right: Any, tolerance: float = ROUNDING, any_order: bool = F
         if len(left) != len(right):
             return False
         if any_order:
-            return not unmatched(left, right, tolerance, any_order)[0]
+            may_match = all(any(same(a, b, tolerance) for b in right) for a in left[:2])  # quicker
+            return may_match and not unmatched(left, right, tolerance, any_order)[0]
         return all(same(a, b, tolerance) for a, b in zip(left, right, strict=True))
     if isinstance(left, dict) and isinstance(right, dict):
         return left.keys() == right.keys() and all(same(left[k], right[k], tolerance) for k in left)

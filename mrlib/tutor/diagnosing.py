@@ -13,6 +13,7 @@ UPSETS_EVERYTHING = ("shared-state", "changes-emitted")
 # How a hint begins that doesn't account for all that failed.
 ELSEWHERE = "Another case fails outright."
 IN_PART = "This fits the case shown, though not every case that fails."
+REPEATED_KEY = "key-repeated"  # it names no place, so the search still runs
 
 
 class Diagnosis(NamedTuple):
@@ -63,6 +64,7 @@ def _diagnoses(table: Table, results: Results, failing: list[int]) -> Iterator[D
             "from its arguments.",
         )
     yield from _one_of_two_mistakes(table, outcomes, [n for n in failing if n in public], public)
+    yield from _repeated_keys(table, shown, outcomes[shown])
     # Last, so that a hidden case never displaces what `mr.check` has told the student.
     yield from _elsewhere(shown, [outcomes[n] for n in failing if n not in public])
 
@@ -165,6 +167,27 @@ def _packaging(table: Table, case: int, outcome: Outcome) -> Iterator[Diagnosis]
             "The right things are there, but bundled together. A returned tuple, or anything "
             "yielded, counts as one. Yield them one at a time, or return them in a list.",
         )
+
+
+def _repeated_keys(table: Table, case: int, outcome: Outcome) -> Iterator[Diagnosis]:
+    call = table.task.rules[table.task.cases[case].rule].call
+    if not call.startswith("mr.map_reduce(") or "reducer" not in call or "partition" in call:
+        return
+    returned, expected = _keys(thaw(outcome.value)), _keys(thaw(table.expected[case]))
+    if set(returned) == set(expected) and len(returned) > len(expected) == len(set(expected)):
+        yield Diagnosis(
+            case,
+            REPEATED_KEY,
+            "The answer has one output for each key, and yours has several. Either the mapper's "
+            "key spreads what belongs together over several calls of the reducer, or one call "
+            "emits more than once.",
+        )
+
+
+def _keys(pairs: Any) -> list[str]:
+    if isinstance(pairs, list) and all(isinstance(p, tuple) and len(p) == 2 for p in pairs):
+        return [repr(key) for key, _ in pairs]
+    return []
 
 
 def _unpacked(items: list[Any]) -> list[Any] | None:

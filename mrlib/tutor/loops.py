@@ -9,8 +9,14 @@ import linecache
 import sys
 import traceback
 from collections import Counter
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import (
+    AbstractContextManager,
+    contextmanager,
+    nullcontext,
+    redirect_stdout,
+    suppress,
+)
 from functools import lru_cache
 from itertools import chain, compress, count, cycle, repeat
 from time import monotonic, process_time
@@ -19,6 +25,7 @@ from typing import Any
 
 from mrlib.errors import Fault
 from mrlib.tutor.reaching import codes_in, functions_of, reaches
+from mrlib.tutor.stopping import Stopped
 
 STRIDE = 128  # turns between two looks
 FREE_TURNS = 1000  # a call may always make these, and ten more for each item of its arguments
@@ -35,6 +42,7 @@ if _mrlib_left < 0:
     _mrlib_watch = {HERE}.look(_mrlib_watch)
     _mrlib_left = {STRIDE}
 """
+Rewrite = Callable[[ast.AST], None]
 
 _is_limited = True
 
@@ -49,16 +57,25 @@ def limit_loops(limited: bool = True) -> None:
 def limiting(answers: Collection[str], functions: Collection[Any]) -> Iterator[None]:
     """Limit those of a job's functions that are part of an answer. The answers come by name."""
     limited = _parts_of_answers(answers, functions) if _is_limited else []
-    originals = {each: each.__code__ for each in limited if _counting(each.__code__)}
-    if not originals:
-        yield
-        return
-    _Watch.more_turns = MORE_TURNS
+    with _rewritten(limited, _add_counting) as any_changed:
+        if any_changed:
+            _Watch.more_turns = MORE_TURNS
+        with redirect_stdout(_Counted(sys.stdout)) if any_changed else nullcontext():
+            yield
+
+
+def ending_iterators(functions: Collection[Any]) -> AbstractContextManager[bool]:
+    """For a check, whose tracer sees no line run in the like of `list(itertools.count())`."""
+    return _rewritten(functions_of(functions), _add_stops)
+
+
+@contextmanager
+def _rewritten(functions: list[FunctionType], rewrite: Rewrite) -> Iterator[bool]:
+    originals = {each: each.__code__ for each in functions if _counting(each.__code__, rewrite)}
     try:
         for function, code in originals.items():
-            function.__code__ = _counting(code) or code
-        with redirect_stdout(_Counted(sys.stdout)):
-            yield
+            function.__code__ = _counting(code, rewrite) or code
+        yield bool(originals)
     finally:
         for function, code in originals.items():
             function.__code__ = code
@@ -81,10 +98,10 @@ def _parts_of_answers(answers: Collection[str], functions: Collection[Any]) -> l
     return functions_of([*by_name, *by_code])
 
 
-def _counting(code: CodeType) -> CodeType | None:
+def _counting(code: CodeType, rewrite: Rewrite) -> CodeType | None:
     """None if its source can't be found, or if it has no loop."""
     source = "".join(linecache.getlines(code.co_filename))
-    return _counting_codes(code.co_filename, source).get(_place_of(code))
+    return _counting_codes(code.co_filename, source, rewrite).get(_place_of(code))
 
 
 def _place_of(code: CodeType) -> tuple[Any, ...]:
@@ -92,11 +109,11 @@ def _place_of(code: CodeType) -> tuple[Any, ...]:
 
 
 @lru_cache(64)
-def _counting_codes(filename: str, source: str) -> dict[Any, CodeType]:
+def _counting_codes(filename: str, source: str, rewrite: Rewrite) -> dict[Any, CodeType]:
     with suppress(SyntaxError, ValueError, RecursionError):
         tree = ast.parse(source)
         for node in list(ast.walk(tree)):
-            _add_counting(node)
+            rewrite(node)
         cell = compile(tree, filename, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
         places = Counter(map(_place_of, codes_in(cell)))  # two lambdas can share one
         return {
@@ -116,19 +133,24 @@ def _add_counting(node: ast.AST) -> None:
                 loop.body[:0] = _placed(TURN, loop.lineno)
         case ast.comprehension(is_async=0):
             node.iter = _through("counted", node.iter)
-        # These hand an endless iterator to a loop that is Python's own, or the engine's.
+    _add_stops(node, "counted_if_endless")
+
+
+def _add_stops(node: ast.AST, wrapper: str = "stopped_if_endless") -> None:
+    """These hand an endless iterator to a loop that is Python's own, or the engine's."""
+    match node:
         case ast.Call():
-            node.args = list(map(_counted_if_endless, node.args))
+            node.args = [_wrapped_if_endless(each, wrapper) for each in node.args]
         case ast.Starred() | ast.YieldFrom() | ast.Return() | ast.AugAssign():
             if node.value:
-                node.value = _counted_if_endless(node.value)
+                node.value = _wrapped_if_endless(node.value, wrapper)
 
 
-def _counted_if_endless(node: ast.expr) -> ast.expr:
+def _wrapped_if_endless(node: ast.expr, wrapper: str) -> ast.expr:
     match node:
         case ast.Call(func=ast.Name(id=name) | ast.Attribute(ast.Name(id="itertools"), name)):
             if name in (kind.__name__ for kind in ENDLESS):
-                return _through("counted_if_endless", node)
+                return _through(wrapper, node)
     return node
 
 
@@ -224,6 +246,18 @@ def counted_if_endless(value: Any) -> Any:
     if not isinstance(value, ENDLESS):
         return value
     return compress(value, chain.from_iterable(_strides(sys._getframe(1), value)))
+
+
+def stopped_if_endless(value: Any) -> Any:
+    """A check's inputs are small, so one limit does for all."""
+
+    def until_stopped() -> Iterator[Iterator[bool]]:
+        yield repeat(True, MORE_TURNS)
+        raise Stopped
+
+    if not isinstance(value, ENDLESS):
+        return value
+    return compress(value, chain.from_iterable(until_stopped()))
 
 
 def _strides(frame: FrameType, items: Any) -> Iterator[Iterator[bool]]:

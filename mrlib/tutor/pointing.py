@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from mrlib.tutor.agreeing import passes
-from mrlib.tutor.diagnosing import ELSEWHERE, IN_PART
+from mrlib.tutor.diagnosing import ELSEWHERE, IN_PART, REPEATED_KEY
 from mrlib.tutor.freezing import Frozen
 from mrlib.tutor.judging import Verdict
 from mrlib.tutor.locating import Pointer, locate
@@ -26,7 +26,8 @@ def wants_pointer(verdict: Verdict) -> bool:
         return False
     if verdict.mistake in NEEDS_NO_SEARCH and not verdict.hint:
         return False
-    return not verdict.hint or verdict.hint.startswith((ELSEWHERE, IN_PART))
+    is_partial = verdict.hint.startswith((ELSEWHERE, IN_PART)) or verdict.mistake == REPEATED_KEY
+    return not verdict.hint or is_partial
 
 
 def point(table: Table, namespace: Namespace) -> Pointer | None:

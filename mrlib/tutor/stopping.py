@@ -9,9 +9,10 @@ from typing import Any
 
 from mrlib.explain import in_library
 
-CPU_SECONDS = 0.8  # for one case; a right answer takes a hundredth of that
+CPU_SECONDS = 0.6  # for one case; a right answer takes a hundredth of that
 GRACE = 0.2  # before the stop may fall in the engine or a library, which may be tidying up
 WAIT_SECONDS = 10.0
+SLEEP_SECONDS = 1.2  # in its place, for code that calls `sleep`, where load is not the likely cause
 NEVER_STOPPED = ("mrlib.tutor.", "copy", "contextlib")  # they put the notebook back as it was
 SPINS = bytes([opmap["JUMP_BACKWARD"], 1])  # `while True: pass`, where Python 3.11 sees no lines
 
@@ -36,6 +37,7 @@ class _Clock:
         self.is_running = True
         self._cpu, self._wall = process_time(), monotonic()
         self._earliest = self._wall + CPU_SECONDS
+        self._patience = WAIT_SECONDS
         self._import_began: tuple[float, float] | None = None
 
     def on_call(self, frame: FrameType, _event: str, _argument: Any) -> Any:
@@ -46,6 +48,8 @@ class _Clock:
             return self._on_import
         if str(frame.f_globals.get("__name__")).startswith(NEVER_STOPPED):
             return None
+        if "sleep" in frame.f_code.co_names and _is_students(frame):
+            self._patience = SLEEP_SECONDS
         if SPINS in frame.f_code.co_code:
             frame.f_trace_opcodes = True
         return self.on_line
@@ -63,8 +67,8 @@ class _Clock:
 
     def _is_up(self, frame: FrameType) -> bool:
         spent, waited = process_time() - self._cpu, monotonic() - self._wall
-        if spent < CPU_SECONDS and waited < WAIT_SECONDS:  # the machine is only busy
-            self._earliest = monotonic() + min(CPU_SECONDS - spent, WAIT_SECONDS - waited)
+        if spent < CPU_SECONDS and waited < self._patience:  # the machine is only busy
+            self._earliest = monotonic() + min(CPU_SECONDS - spent, self._patience - waited)
             return False
         if _is_students(frame):
             return self.is_running

@@ -57,7 +57,22 @@ def function(*lines, parameters="xs"):
     return "\n    ".join([f"def f({parameters}):", *lines]) + "\n"
 
 
+WEIGHTS = {"f([('a', 2), ('b', 5)])": 7, "f([('c', 3)])": 3, "f([('a', 1), ('c', 9)])": 10}
+MERGED = {"f([{1: 2}, {1: 3}])": {1: 5}, "f([{1: 2}, {2: 4}])": {1: 2, 2: 4}}
+STEPS = {"f([1, 4, 6])": [3, 2], "f([2, 9, 10, 15])": [7, 1, 5], "f([5])": []}
+
 MISTAKES = {
+    "subtotals counted": (WEIGHTS, ["return len(xs)"], "len(xs)"),
+    "counts overwritten": (
+        MERGED,
+        ["t = {}", "for x in xs:", "    t.update(x)", "return t"],
+        "t.update(x)",
+    ),
+    "never updated": (
+        STEPS,
+        ["t, last = [], xs[0]", "for x in xs[1:]:", "    t.append(x - last)", "return t"],
+        "for x in xs[1:]:",
+    ),
     "= for +=": (TOTAL, ["t = 0", "for x in xs:", "    t = x", "return t"], "t = x"),
     "an operator": (TOTAL, ["t = 0", "for x in xs:", "    t = t * x", "return t"], "t * x"),
     "return in the loop": (

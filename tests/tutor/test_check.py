@@ -1,4 +1,5 @@
 import builtins
+import linecache
 import re
 import sys
 import threading
@@ -70,6 +71,7 @@ def test_an_unknown_mistake_gets_no_diagnosis(body):
         ("endless", "while True: yield 'a', print('again')"),
         ("endless", "import itertools; return itertools.repeat(('a', 1))"),
         ("endless", "while True:\n        try: sum(range(99))\n        except: pass"),
+        ("endless", "import time\n    while True: time.sleep(0.01)"),
         ("endless-recursion", "return search_mapper(line_number, line, substring)"),
         ("exits", "import sys; sys.exit()"),
         ("asks-for-input", "return input(), 1"),
@@ -151,6 +153,23 @@ def test_a_check_starts_no_thread_and_leaves_the_tracer_as_it_was(monkeypatch):
 def test_the_debugger_is_named(line):
     [verdict] = check(f"{MAPPER}    {line}\n    return []").verdicts
     assert (verdict.mistake, "debugger" in verdict.message) == ("breakpoint", True)
+
+
+def test_an_endless_iterator_is_stopped_where_no_line_runs(monkeypatch):
+    code = (
+        f"import itertools\n{MAPPER}    return list(itertools.islice(itertools.count(), 10**6))\n"
+    )
+    monkeypatch.setitem(linecache.cache, "<cell>", (0, None, code.splitlines(True), "<cell>"))
+    namespace = SONNET.namespace() | {"mr": mr}
+    exec(compile(code, "<cell>", "exec"), namespace)
+    before = namespace["search_mapper"].__code__
+    assert eval("mr.check('search')", namespace).verdicts[0].mistake == "endless"
+    assert namespace["search_mapper"].__code__ is before
+
+
+def test_a_key_that_comes_out_twice_is_named():
+    program = "def search_reducer(word, numbers):\n    return [(word, -n) for n in [0, *numbers]]"
+    assert check(program).verdicts[0].mistake == "key-repeated"
 
 
 def test_a_renamed_parameter_is_named():

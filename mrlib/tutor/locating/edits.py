@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mrlib.tutor.locating import flow, omissions, slips
+from mrlib.tutor.locating import flow, idioms, omissions, slips
 from mrlib.tutor.locating.clues import Clues
 from mrlib.tutor.locating.context import Context, Rule
 from mrlib.tutor.locating.program import Program
@@ -20,17 +20,20 @@ TIERS: list[list[Rule]] = [
         *(slips.comparisons, flow.emissions, flow.assignments, flow.early_verdicts, flow.branches),
         *(flow.moves_out, flow.moves_in, omissions.fresh_starts, omissions.last_returns),
         *(slips.ties, omissions.missing_selves, omissions.early_exits),
-        *(omissions.length_guards, omissions.loop_steps),
+        *(omissions.length_guards, omissions.loop_steps, omissions.missing_updates),
+        flow.needless_loops,
     ],
     [
         *(omissions.missing_keys, omissions.starting_values, slips.logic, slips.sequences),
         *(slips.calls, slips.attributes, omissions.orderings, slips.subscripts, slips.arithmetic),
         *(slips.constants, slips.off_by_one, omissions.both_sides, slips.names),
         *(slips.fixed_values, slips.repeated_slips, flow.deletions, flow.reorderings),
+        idioms.near_misses,
     ],
     [
         *(slips.exchanged_names, omissions.conditions, omissions.attributes),
         *(omissions.repeated_calls, omissions.wrappers, omissions.unused_variables),
+        *(omissions.missing_parts, idioms.missing_mirrors),
     ],
 ]
 

@@ -136,6 +136,14 @@ def branches(at: Context) -> Iterator[Change]:
                     yield Change(changed(node, iter=build(template, X=walked)), advice, walked)
 
 
+def needless_loops(at: Context) -> Iterator[Change]:
+    """A loop that never uses its item may stand where a test should."""
+    if isinstance(loop := at.node, ast.For) and at.was(list, tuple, set, node=loop.iter):
+        test = ast.If(loop.iter, loop.body, [])
+        if not set(names_in(loop.target)) & set(names_in(test)):
+            yield Change(test, "Look at how many times this should be done.")
+
+
 def early_verdicts(at: Context) -> Iterator[Change]:
     """Inside a loop, a `return` that is right only once every item has been seen."""
     if not isinstance(at.node, LOOPS):

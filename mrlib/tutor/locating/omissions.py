@@ -180,10 +180,15 @@ def orderings(at: Context) -> Iterator[Change]:
     if function.startswith("sort"):
         advice = "Look at which way this sorts."
         yield Change(changed(node, keywords=node.keywords + backward), advice)
+    elif len(node.args) == 1:
+        fallback = [*node.keywords, ast.keyword("default", ast.Constant(0))]
+        yield Change(changed(node, keywords=fallback), "Look at what this does with no items.")
     for key in ("p[1]", "p[0]", "-p[1]", "p", "len(p)", "(-p[1], p[0])", "(-p[0], p[1])"):
         keywords = [*others, ast.keyword("key", build(f"lambda p: {key}"))]
         advice = "Look at what the items are compared by."
         yield Change(changed(node, keywords=keywords), advice, _key_of(node))
+        if key.startswith("(") and others:  # `reverse` turns the ties round too
+            yield Change(changed(node, keywords=keywords[-1:]), TIES)
 
 
 def _ranks(node: Node) -> str:
@@ -333,6 +338,28 @@ def loop_steps(at: Context) -> Iterator[Change]:
                     yield Change(changed(node, body=[*body, step]), advice, test)
         case ast.If(body=body) if at.site.enclosing(*LOOPS):
             yield Change(changed(node, body=[*body, ast.Break()]), GOES_ON, node.test)
+
+
+def missing_updates(at: Context) -> Iterator[Change]:
+    """A loop compares its item with a variable that should follow it, and never changes."""
+    if not (isinstance(loop := at.node, ast.For) and at.site.position):
+        return
+    earlier = ast.Module(getattr(at.parent, at.site.field)[: at.site.position], [])
+    for variable, item in product(bound_in(earlier), names_in(loop.target)):
+        is_fixed = variable in names_in(ast.Module(loop.body, [])) and variable not in bound_in(
+            loop
+        )
+        if is_fixed and variable in at.variables(*map(type, at.samples_of(item, loop))):
+            advice = f"Look at whether `{variable}` should stay the same all through this loop."
+            yield Change(changed(loop, body=[*loop.body, build(f"{variable} = {item}")]), advice)
+
+
+def missing_parts(at: Context) -> Iterator[Change]:
+    if isinstance(node := at.node, ast.Tuple) and at.is_value() and len(node.elts) < 4:
+        for variable in at.variables():
+            for end in (0, len(node.elts)) if variable not in names_in(node) else ():
+                parts = [*node.elts[:end], name(variable), *node.elts[end:]]
+                yield Change(changed(node, elts=parts), "Look at how many parts this should have.")
 
 
 def early_exits(at: Context) -> Iterator[Change]:

@@ -12,6 +12,7 @@ from mrlib.tutor.locating.context import Rule
 from mrlib.tutor.locating.edits import TIERS, Edit, edits
 from mrlib.tutor.locating.omissions import LOOSE, NUDGE, PART
 from mrlib.tutor.locating.program import Namespace, Program
+from mrlib.tutor.locating.slips import FALSY
 from mrlib.tutor.locating.steps import AscendingSet, DescendingSet, Meter, OutOfSteps
 from mrlib.tutor.locating.trials import Attempt, Result, Trials, Version, quietly
 from mrlib.tutor.locating.watching import Watcher
@@ -19,7 +20,7 @@ from mrlib.tutor.locating.watching import Watcher
 EFFORT_ON_ONE_EDIT = 2_000_000  # in steps; see `trials.py` for what counts
 EFFORT_ON_RANKING = 800_000
 EFFORT_IN_ALL = 3_200_000
-EFFORT_AFTER_A_STOP = 1_200_000  # the student has already waited for an endless loop to be stopped
+EFFORT_AFTER_A_STOP = 700_000  # the student has already waited for an endless loop to be stopped
 _AN_ERROR = Exception()  # kept in place of a real one, which would keep all of its frames
 PASSED_OVER = Exception  # `Unsafe` code, or code so odd that a rule fails: the check must go on
 FIRST_EDITS = 6  # that get a second
@@ -80,6 +81,8 @@ class _Search:
         tried: list[tuple[Edit, Result]] = []
         for rules in TIERS:
             if mends := list(self._mends(start, rules, effort, tried)):
+                # Where a 0 is taken for false, any edit that keeps the 0 away passes too.
+                mends = [mend for mend in mends if mend.advice == FALSY] or mends
                 return pointers.to_any(self._program, mends) or self._to_error(start)
         firsts = [] if is_endless else self._most_helpful(start, tried)
         starts = [self._start(first.version) for first in firsts]

@@ -309,6 +309,9 @@ def calls(at: Context) -> Iterator[Change]:
             for method in ("rstrip", "strip"):
                 new = build(f"X.{method}({at.clues.marks!r})", X=text)
                 yield Change(new, "Look at which characters this takes off, and from where.")
+        case ast.Attribute(value=items, attr="append"), [ast.Subscript(value=whole) as part]:
+            advice = "Look at whether you want one item here, or several."
+            yield Change(build("X.extend(Y)", X=items, Y=whole), advice, part)
     advice = "Look at which of these two steps is done first."
     match node.args:
         case [ast.Subscript(value=whole, slice=ast.Slice()) as part]:

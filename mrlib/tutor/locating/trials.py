@@ -1,10 +1,11 @@
 """Run versions of a program on the cases, each in a namespace of its own, and count the effort."""
 
 import ast
+import gc
 import io
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -120,11 +121,15 @@ class _Silence(io.TextIOBase):
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """Edited code draws warnings from the compiler and from libraries."""
+    """Edited code draws warnings. Collecting among so many trees would add a fifth to the time."""
     silence: Any = _Silence()
     with (
+        ExitStack() as afterwards,
         warnings.catch_warnings(action="ignore"),
         redirect_stdout(silence),
         redirect_stderr(silence),
     ):
+        if gc.isenabled():
+            afterwards.callback(gc.enable)
+            gc.disable()
         yield

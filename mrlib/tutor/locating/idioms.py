@@ -1,0 +1,53 @@
+"""Edits for a way of writing something that looks right, and does a slightly different job."""
+
+import ast
+from collections.abc import Iterator
+from itertools import combinations
+
+from mrlib.tutor.locating.context import Change, Context
+from mrlib.tutor.locating.trees import build, changed, name, names_in, replaced_everywhere
+
+
+def near_misses(at: Context) -> Iterator[Change]:
+    match node := at.node:
+        case ast.Call(func=ast.Name(id="len"), args=[items]) if at.was(list, node=items):
+            if any(isinstance(first, tuple) for each in at.samples(items) for first in each[:1]):
+                advice = "This counts the items. Look at whether each of them stands for just one."
+                for position in (0, -1):
+                    yield Change(build(f"sum(_p[{position}] for _p in X)", X=items), advice)
+        case ast.Call(func=ast.Name(id="zip"), args=[left, right]):
+            new = build("[(_a, _b) for _a in X for _b in Y]", X=left, Y=right)
+            yield Change(new, "Look at which items this puts together, and which it doesn't.")
+        case ast.Call(func=ast.Name(id="range"), args=[ast.Name() as stop]):
+            for items in map(name, at.variables(list)):
+                new = build("range(min(X, len(Y)))", X=stop, Y=items)
+                yield Change(new, "Look at whether there are always this many items.")
+        case ast.Call(func=ast.Attribute(value=whole, attr="update"), args=[more]):
+            added = "X.update({_k: X.get(_k, 0) + _v for _k, _v in dict(Y).items()})"
+            advice = "Look at what this does with a key that is already there."
+            yield Change(build(added, X=whole, Y=more), advice)
+        case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[ast.Constant(str()) as text]):
+            advice = "With a string on its right, `in` finds any substring, even an empty one."
+            yield Change(changed(node, comparators=[build("list(X)", X=text)]), advice)
+        case ast.ListComp(elt=ast.Call() as item, generators=[loop]) if at.was(str, node=item):
+            new = changed(node, generators=[changed(loop, ifs=[*loop.ifs, item])])
+            yield Change(new, "Look at whether this can be an empty string.", item)
+        case ast.Assign(targets=[ast.Subscript()], value=ast.List(elts=[]) as empty):
+            for first in map(name, at.variables()):
+                advice = "Look at what becomes of the first value that a key is met with."
+                yield Change(changed(node, value=build("[X]", X=first)), advice, empty)
+        case ast.AugAssign(value=ast.Name() as step) if at.was(int, node=step):
+            advice = "Look at how much is added here each time."
+            if isinstance(node.op, ast.Add):
+                yield Change(changed(node, value=ast.Constant(1)), advice, step)
+
+
+def missing_mirrors(at: Context) -> Iterator[Change]:
+    """Something is emitted for one of two like things, and not for the other."""
+    if isinstance(node := at.node, ast.Expr) and isinstance(node.value, ast.Yield):
+        used = [variable for variable in at.variables(int, str) if variable in names_in(node)]
+        for one, other in combinations(used, 2):
+            names = {one: name(other), other: name(one)}
+            uses = [use for use in ast.walk(node) if isinstance(use, ast.Name)]
+            mirror = replaced_everywhere(node, {use: names.get(use.id) for use in uses}.get)
+            yield Change([node, mirror], "Look at whether this is all that has to be emitted.")
