@@ -16,6 +16,7 @@ ITEMS_PER_STEP = 8
 MOST_BITS = 2_000
 STEPS_PER_CALL = 8  # so that the steps run out before the stack does
 STEPS_PER_JOB = 400  # the engine's own work, however few the records
+STEPS_PER_PAIR = 3  # and its work on each pair
 NOWHERE = {"lineno": 0, "end_lineno": 0, "col_offset": 0, "end_col_offset": 0}
 GUARDED = {ast.Mult: "_mr_times", ast.Pow: "_mr_power", ast.LShift: "_mr_shift"}
 WRITTEN_OUT = (ast.Constant, ast.Tuple, ast.List, ast.Lambda, ast.GeneratorExp, ast.Starred)
@@ -159,6 +160,7 @@ def statement(expression: Node) -> Node:
 
 TURN = call("_mr_spend")
 JOB = call("_mr_spend", constant(STEPS_PER_JOB))
+PAIR = call("_mr_spend", constant(STEPS_PER_PAIR))
 ENTRY = call("_mr_spend", constant(STEPS_PER_CALL))
 
 
@@ -184,10 +186,14 @@ def _metered(node: Node) -> Node:
             node.args = list(map(_weighed, node.args))
             if getattr(function, "attr", "") == "map_reduce":
                 return changed(ast.BoolOp(ast.And(), [JOB, node]), **NOWHERE)
+            if getattr(function, "attr", "") == "stable_partitioner":
+                return changed(ast.BoolOp(ast.And(), [ENTRY, node]), **NOWHERE)
             if isinstance(function, ast.Attribute) and function.attr != "append":
                 node.func = changed(function, value=_weighed(function.value))
             if getattr(function, "id", getattr(function, "attr", "")) in MAKE_TEXT:
                 return _weighed(node)
+        case ast.Expr(value=ast.Yield()):
+            node.value = changed(ast.BoolOp(ast.And(), [PAIR, node.value]), **NOWHERE)
         case ast.JoinedStr():
             return _weighed(node)
         case ast.Compare(ops=[ast.In() | ast.NotIn()]):

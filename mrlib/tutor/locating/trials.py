@@ -42,6 +42,7 @@ class Trials:
         self.effort = 0
         self._attempt = attempt
         self._case_effort = EFFORT_OF_A_CASE + (EFFORT_OF_MEASURING if is_measured else 0)
+        self._step_effort = 2 if is_measured else 1  # each pair is counted as well
         self._allowances = [FIRST_STEPS] * cases
         self._rewriter = Rewriter()
         self._meter = Meter(DescendingSet)
@@ -98,7 +99,7 @@ class Trials:
             except BaseException as error:
                 self.effort += EFFORT_OF_AN_ERROR
                 result = Result(False, error=error if meter.left >= 0 else OutOfSteps())
-            self.effort += self._case_effort + allowance - max(0, meter.left)
+            self.effort += self._case_effort + self._step_effort * (allowance - max(0, meter.left))
             yield result
 
     def _namespace(self, codes: list[CodeType], meter: Meter) -> Namespace:
