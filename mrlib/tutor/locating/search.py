@@ -10,7 +10,7 @@ from mrlib.tutor.locating import pointers
 from mrlib.tutor.locating.clues import Clues, gather_clues
 from mrlib.tutor.locating.context import Rule
 from mrlib.tutor.locating.edits import TIERS, Edit, edits
-from mrlib.tutor.locating.omissions import LOOSE, NUDGE, PART
+from mrlib.tutor.locating.omissions import LOOSE, NUDGE, ORDER, PART
 from mrlib.tutor.locating.program import Namespace, Program
 from mrlib.tutor.locating.slips import FALSY
 from mrlib.tutor.locating.steps import AscendingSet, DescendingSet, Meter, OutOfSteps
@@ -162,7 +162,8 @@ def _is_sound(first: Edit, second: Edit, pointer: pointers.Pointer, first_wins: 
     """Two edits fit the cases by luck far oftener than one, so a loose one needs support."""
     loose = [edit for edit in (first, second) if edit.advice in LOOSE]
     if len(pointer.places) == 1:
-        return len(loose) < 2 or all(edit.advice == PART for edit in loose)
+        is_new_order = any(edit.advice == ORDER for edit in loose)  # it can hide a later mistake
+        return not is_new_order and (len(loose) < 2 or all(edit.advice == PART for edit in loose))
     return not loose or (first_wins and len(loose) == 1 and loose[0].advice != NUDGE)
 
 
