@@ -19,7 +19,7 @@ from mrlib.tutor.locating.watching import Watcher
 
 EFFORT_ON_ONE_EDIT = 2_000_000  # in steps; see `trials.py` for what counts
 EFFORT_ON_RANKING = 800_000
-EFFORT_IN_ALL = 3_200_000
+EFFORT_IN_ALL = 2_800_000
 EFFORT_AFTER_A_STOP = 500_000  # the student has already waited for an endless loop to be stopped
 _AN_ERROR = Exception()  # kept in place of a real one, which would keep all of its frames
 PASSED_OVER = Exception  # `Unsafe` code, or code so odd that a rule fails: the check must go on

@@ -93,6 +93,7 @@ class Trials:
             try:
                 namespace = namespace or self._namespace(codes, meter)
                 result = Result(*self._attempt(namespace, case))
+                self.effort += len(repr(result.answer))  # freezing and comparing it
                 meter.spend(0)  # in case the code caught being stopped
             except KeyboardInterrupt:
                 raise
