@@ -120,4 +120,4 @@ def main(path, options):
 
 if __name__ == "__main__":
     paths = [Path(argument) for argument in sys.argv[1:] if not argument.startswith("--")]
-    main(paths[0] if paths else Path(__file__).with_name("fresh_answers.toml"), sys.argv[1:])
+    main(paths[0] if paths else Path(__file__).with_name("blind_answers.toml"), sys.argv[1:])
