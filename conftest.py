@@ -5,7 +5,8 @@ import os
 from grader.authoring.notebooks import REPEATABLE
 
 os.environ.update(REPEATABLE)
-collect_ignore_glob = ["grader/course/*.py"]  # among which are scripts that a lesson wrote
+# Programs, such as the scripts that a lesson wrote, which a search for doctests would run.
+collect_ignore_glob = ["grader/course/*.py", "tests/platforms/stand_in_engine.py"]
 
 
 def pytest_configure(config):

@@ -37,7 +37,7 @@ def release():
 
     def unvetted(course, out, url=None, with_site=False):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(releasing, "vet", lambda course: None)
+            patch.setattr(releasing, "vet", lambda *_, **__: None)
             return releasing.release(course, out, None, url, with_site)
 
     return unvetted
