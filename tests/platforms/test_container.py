@@ -151,7 +151,8 @@ def on_linux(bare, tmp_path_factory):
     samples.write_oddities(folder / ODD, SONNET)
     hand_in(folder, **ANSWERS)
     (folder / ODD / "reads its file" / "Zoë.bin").write_bytes(bytes(range(256)) * 10**4)
-    (folder / f"{ODD}.toml").write_text("[limits]\nmemory_mb = 200\ncase_seconds = 3")
+    limits = "memory_mb = 200\ncase_seconds = 6\nscratch_seconds = 20"  # gVisor is slow
+    (folder / f"{ODD}.toml").write_text(f"[limits]\n{limits}")
     bare.set_up("docker")
     run = bare.grade(folder, "--settings", f"{ODD}.toml", kernel=list)
     assert (run.returncode, bare.calls) == (0, []), run.stderr
