@@ -41,20 +41,21 @@ def write_text(path: Path, megabytes: int, is_zipf: bool) -> None:
             file.writelines(b" ".join([words[n] for n in line]) + b"\n" for line in picks)
 
 
-def run(command: list[str], folder: Path) -> tuple[float, float, list[bytes]]:
-    """Seconds, the peak megabytes of all its processes, and the sorted output."""
+def run(command: list[str], folder: Path, weigh: bool = False) -> tuple[float, float, list[bytes]]:
+    """Seconds, peak megabytes of all its processes, and sorted output. Weighing takes CPU time."""
     flags = f"-input in -output out -mapper map.py -reducer reduce.py -numReduceTasks {REDUCERS}"
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
     start, peak = time.perf_counter(), 0
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = psutil.Popen([*command, *flags.split()], cwd=folder, env=environment, **quiet)
-    while process.poll() is None:
+    while weigh and process.poll() is None:
         try:
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
             process.wait(0.1)
         except psutil.Error:
             pass
+    process.communicate()
     seconds = time.perf_counter() - start
     lines = [line for part in folder.glob("out/part-*") for line in part.read_bytes().splitlines()]
     shutil.rmtree(folder / "out")
@@ -82,10 +83,11 @@ def main() -> None:
             ours, theirs = min(runs["mrstream"]), min(runs["madoop"])
             if ours[2] != theirs[2]:
                 sys.exit("The answers differ.")
+            peaks = [run(command, folder, weigh=True)[1] for command in commands.values()]
             print(
                 f"{megabytes} MB, {len(ours[2]):,} keys:"
-                f" mrstream {ours[0]:.2f} s, {ours[1]:.0f} MB;"
-                f" madoop {theirs[0]:.2f} s, {theirs[1]:.0f} MB; ratio {theirs[0] / ours[0]:.1f}"
+                f" mrstream {ours[0]:.2f} s, {peaks[0]:.0f} MB;"
+                f" madoop {theirs[0]:.2f} s, {peaks[1]:.0f} MB; ratio {theirs[0] / ours[0]:.1f}"
             )
 
 
