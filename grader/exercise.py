@@ -30,6 +30,7 @@ class Budget(NamedTuple):
     largest_group: Limit | None = None  # values under one key
     least_keys: Limit | None = None  # in the job that has most
     combiner: bool = False  # some job must shuffle fewer pairs than it emits
+    outputs: Limit | None = None  # of the last job
 
 
 class Criterion(NamedTuple):

@@ -14,6 +14,7 @@ class Cost(NamedTuple):
     largest_group: int  # in any
     keys: int  # in the job that has most
     combined: int  # pairs that combiners kept out of the shuffle
+    outputs: int = 0  # of the last job
 
 
 def cost_of(measured: Iterable[Any]) -> Cost:
@@ -25,6 +26,7 @@ def cost_of(measured: Iterable[Any]) -> Cost:
         max((job.largest_group for job in jobs), default=0),
         max((job.keys for job in jobs), default=0),
         sum(job.pairs - job.shuffled for job in jobs if job.has_combiner),
+        jobs[-1].outputs if jobs else 0,
     )
 
 
@@ -75,6 +77,12 @@ def overspent(cost: Cost | None, limits: Limits) -> dict[str, str]:
             f"Your code shuffled {_count(cost.shuffled, 'pair')}, and the budget is {most:,}. On a "
             "cluster each is written to disk, sent over the network and sorted, which often takes "
             "longer than the map and the reduce together."
+        )
+    if cost.outputs > (most := limits.get("outputs", cost.outputs)):
+        found["too-many-outputs"] = (
+            f"Your last job gave {_count(cost.outputs, 'output')}, and the budget is {most:,}. "
+            "They all come back to one machine, which has to hold them and do what is left alone. "
+            "Let a reducer do that work."
         )
     return found
 

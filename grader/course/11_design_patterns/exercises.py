@@ -21,6 +21,10 @@ GAPS = "mr.map_reduce(gap_mapper, gap_reducer, chapters, group_key=gap_group)"
 LIKELIEST = "likeliest_next(sentences)"
 
 
+def distinct_words(sentences: list) -> int:
+    return len({word for _, words in sentences for word in words})
+
+
 def vocabulary(random: Random, size: int) -> list[str]:
     """Different words, in lower case and in no order."""
     return random.sample([a + b + c for a in "bdhlmrsw" for b in "aeiou" for c in "gknt"], size)
@@ -280,7 +284,7 @@ likeliest_next = Exercise(
             [said("a b a c a d a h", "a e a f a g a h", "a h a h a h a h")],
             with_a_hub,
             hidden_count=4,
-            budget=Budget(most_jobs=2, least_keys=2, largest_group=5),
+            budget=Budget(most_jobs=2, least_keys=2, largest_group=5, outputs=distinct_words),
         ),
     ],
 )
