@@ -316,7 +316,7 @@ def test_unrated_rows_are_left_out_aloud(saved):
     ("read", "content", "message"),
     [
         (read_lines, b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "line 1: .*image/png"),
-        (read_lines, gzip.compress(b"words " * 99)[:-9], "cut short"),
+        (read_lines, gzip.compress(b"words " * 99, mtime=0)[:-9], "cut short"),
         (read_fasta, "\nread\nACGT\n", "line 2: expected a FASTA name.*read"),
         (read_fasta, "@a\nAC\n+\nII\n@b\nACGT\n+\nII", "line 5: .*one quality for each base"),
         (read_fasta, "@a\nAC\n+\nII\nb\nAC\n+\nII", "line 5: expected a FASTQ name"),
