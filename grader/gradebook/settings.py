@@ -18,11 +18,11 @@ from grader.errors import GraderError
 from grader.gradebook.times import EXAMPLE, Clock
 from grader.sandbox.limits import Limits
 from mrlib.datasets.text import read_text
+from mrlib.tutor.running import ALIKE
 
 Points = Annotated[float, msgspec.Meta(ge=0, le=10_000)]
 Amount = Annotated[float, msgspec.Meta(ge=-10_000, le=10_000)]
 RESERVED = {"student", "status", "adjustments", "lateness", "total", "out_of", "note", "held"}
-ALIKE = 0.85  # of two names, for one to pass for a misspelling of the other
 
 
 class Span(msgspec.Struct, forbid_unknown_fields=True, frozen=True):

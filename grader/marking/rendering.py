@@ -8,23 +8,16 @@ from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import tostring
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from grader.marking.contents import Shown
 from grader.marking.pictures import Picture
+from grader.templating import templates_in
 
 PAGE = Path(__file__).parent / "page"
-TEMPLATES = Environment(
-    loader=FileSystemLoader(PAGE),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
+TEMPLATES = templates_in(PAGE)
 LONGEST_PARSED = 10_000  # characters; Markdown's parser can take more than linear time
 LONGEST_OUTPUT = 3_000
 # Comments, strings, keywords and numbers. A full lexer would slow every run of the grader.

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup
 from pathvalidate import sanitize_filename
 
@@ -22,6 +22,7 @@ from grader.gradebook.upload import capped, points_in_lms, scaled
 from grader.reports import overview, returning
 from grader.reports.feedback import Feedback
 from grader.reports.summary import Summary
+from grader.templating import templates_in
 from mrlib.tutor import showing
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -132,14 +133,7 @@ def file_names(students: Iterable[str]) -> dict[str, str]:
 
 @cache
 def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
+    environment = templates_in(TEMPLATES)
     environment.filters |= {
         "points": shown,
         "signed": signed,
