@@ -1,5 +1,6 @@
 """Stop a check's case that runs for ever. It needs no thread, signal or child process."""
 
+import gc
 import sys
 from collections.abc import Callable
 from dis import opmap
@@ -23,13 +24,17 @@ class Stopped(BaseException):
 
 def within_time(function: Callable[[], Any]) -> Any:
     """Call `function`, looking at the clock at each line that it runs."""
-    before, clock = sys.gettrace(), _Clock()
+    before, was_collecting = sys.gettrace(), gc.isenabled()
+    gc.disable()  # in a full kernel one collection can use up the time, and it runs others' code
+    clock = _Clock()
     try:
         sys.settrace(clock.on_call)
         return function()
     finally:
         clock.is_running = False
         sys.settrace(before)
+        if was_collecting:
+            gc.enable()
 
 
 class _Clock:

@@ -1,8 +1,10 @@
 import builtins
+import gc
 import linecache
 import re
 import sys
 import threading
+import time
 from contextlib import suppress
 
 import pytest
@@ -147,6 +149,31 @@ def test_a_check_starts_no_thread_and_leaves_the_tracer_as_it_was(monkeypatch):
     [verdict] = check(program).verdicts
     assert (verdict.mistake, sys.gettrace()) == ("endless", before)
     assert "not tried" in verdict.tallies
+
+
+def test_collecting_the_kernels_garbage_is_not_counted_against_an_answer():
+    def slow_collection(*_):  # as in a kernel that holds a large data set
+        if in_answer:
+            in_answer.clear()
+            until = time.process_time() + 1
+            while time.process_time() < until:
+                pass
+
+    def search_reducer(word, numbers):
+        in_answer.append(True)
+        gc.set_threshold(1)  # the engine puts it back
+        [[] for _ in range(200)]
+        in_answer.clear()
+        return right(word, numbers)
+
+    namespace, in_answer = SONNET.namespace() | {"mr": mr}, []
+    right, namespace["search_reducer"] = namespace["search_reducer"], search_reducer
+    gc.callbacks.append(slow_collection)
+    try:
+        assert eval("mr.check('search')", namespace)
+    finally:
+        gc.callbacks.remove(slow_collection)
+    assert gc.isenabled()
 
 
 @pytest.mark.parametrize("line", ["breakpoint()", "import pdb; pdb.set_trace()"])
