@@ -20,6 +20,7 @@ from mrlib.watcher import fewer_collections
 
 _to_parent: BinaryIO
 _speaking = Lock()
+_libraries: set[str] = set()  # the modules that stay from one job to the next
 
 
 def serve() -> None:
@@ -49,9 +50,11 @@ def serve() -> None:
 
 
 def _begin_job(packed: bytes) -> Any:
-    for name, module in list(sys.modules.items()):
-        if is_own(module):  # it may have been edited since the last job
+    for name in set(sys.modules) - _libraries:
+        if is_own(sys.modules.get(name)):  # it may have been edited since the last job
             del sys.modules[name]
+        else:
+            _libraries.add(name)
     return unpack(packed)
 
 
