@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import re
 import zlib
 from itertools import islice
 from pathlib import Path
@@ -10,6 +11,9 @@ FilePath = str | os.PathLike[str]
 MAX_BYTES = 500_000_000  # once unpacked
 MAX_LINES = 10_000_000
 BLOCK = 2**20  # `read` sets aside as many bytes as it is asked for
+# What would mislead chardet: stretches of plain lines, since it tells the older encodings apart by
+# a file's first 16 KB, and a terminal's colours, which make a log look like a binary file.
+_NO_CLUE = re.compile(rb"\n[\t-\r -~]{200,}(?=\n)|\x1b(\(B\x1b)?\[")
 
 
 class DataError(ValueError):
@@ -48,8 +52,7 @@ def check_size(unpacked: int, path: FilePath) -> None:
 def decode(data: bytes, path: FilePath) -> str:
     import chardet
 
-    # The escape that starts a terminal's colour would make a log look like a binary file.
-    found = chardet.detect(data.replace(b"\x1b[", b" ["), max_bytes=len(data) + 1)
+    found = chardet.detect(_NO_CLUE.sub(b"  ", data), max_bytes=len(data) + 1)
     try:
         text = data.decode(found["encoding"] or "")
     except (LookupError, UnicodeError) as error:

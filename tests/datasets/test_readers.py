@@ -50,8 +50,10 @@ def test_lines(saved, pack, ending, encoding):
         ("שרה לוי", "cp1255"),
     ],
 )
-def test_other_code_pages(saved, name, encoding):
-    content = f"student,points\n{name},2\n"
+@pytest.mark.parametrize("classmates", [0, 300, 30_000])
+def test_other_code_pages(saved, name, encoding, classmates):
+    others = "Ann Smith,1\n" * classmates
+    content = f"student,points\n{others}{name},2\n{others}"
     assert text.read_text(saved(content.encode(encoding))) == content
 
 
@@ -80,8 +82,9 @@ def test_fastq_with_any_qualities(saved, sequences, width, data):
 
 
 @pytest.mark.parametrize("word", ["cafe", "café"])
-def test_a_log_with_terminal_colours(saved, word):
-    line = f"\x1b[31mERROR\x1b[0m {word}"
+@pytest.mark.parametrize("reset", ["\x1b[0m", "\x1b(B\x1b[m"])
+def test_a_log_with_terminal_colours(saved, word, reset):
+    line = f"\x1b[31mERROR{reset} {word}"
     assert read_lines(saved(f"{line}\n" * 2)) == [(1, line), (2, line)]
 
 
