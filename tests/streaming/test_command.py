@@ -148,6 +148,10 @@ def test_an_output_folder_that_exists_is_refused():
         ("-input gone", "no input gone"),
         ("-mapper mop.py", "no script mop.py"),
         ("-mapper no-such-program", "could not start"),
+        ("-mapper gone.R", "could not start"),
+        ("-reducer aggregate", "aggregate names Hadoop's built-in Java reducer, which can't run"),
+        ("-mapper org.apache.hadoop.mapred.lib.IdentityMapper", "a Java class, which can't run"),
+        ("-combiner wc.WordCount$Sum", "a Java class, which can't run"),
         ("-files gone", "no file gone"),
         ("-numReduceTasks two", "whole number"),
         ("-partitioner com.example.Mine", "can't run here"),
@@ -160,6 +164,21 @@ def test_an_output_folder_that_exists_is_refused():
 def test_a_wrong_flag_is_named(flags, message):
     with pytest.raises(SystemExit, match=message):
         mrstream(flags)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a #! line")
+def test_a_script_may_have_a_name_like_javas():
+    Path("reduce.py").write_text("#!/bin/sh\nuniq\n")
+    Path("reduce.py").chmod(0o755)
+    parts = mrstream("-files reduce.py#aggregate", reducer="aggregate")
+    assert parts["part-00000"] == COUNTS.replace(b"2", b"1")
+
+
+def test_a_missing_reducer_is_named_before_the_mapper_runs():
+    Path("map.py").write_text("open('ran', 'w')")
+    with pytest.raises(SystemExit, match=r"no script gone\.py"):
+        mrstream(reducer="gone.py")
+    assert not Path("ran").exists()
 
 
 def test_key_options_without_their_class_are_called_out():

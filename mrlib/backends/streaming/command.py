@@ -7,29 +7,21 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from mrlib.backends.streaming.options import PARTITIONER, REDUCES, read_options
-from mrlib.backends.streaming.stages import Request, run_job
+from mrlib.backends.streaming.options import read_options
+from mrlib.backends.streaming.stages import run_job
 from mrlib.errors import JobError
 
 
 def main(arguments: list[str] | None = None) -> None:
     flags = _parser().parse_args(arguments)
+    commands = {role: getattr(flags, role) for role in ("mapper", "reducer", "combiner")}
     properties = dict(flags.D)
-    if flags.numReduceTasks is not None:
-        properties[REDUCES] = flags.numReduceTasks
-    if flags.partitioner:
-        properties[PARTITIONER] = flags.partitioner
-    if flags.reducer == "NONE":
-        properties[REDUCES] = 0
     files = [name for names in flags.files for name in names.split(",")]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it tidies up
     warnings.formatwarning = lambda message, *_, **__: f"mrstream: {message}\n"
     try:
-        scripts = flags.mapper, flags.reducer, flags.combiner
-        options = read_options(properties)
-        said = run_job(
-            Request(flags.input, flags.output, *scripts, files, dict(flags.cmdenv), options)
-        )
+        options = read_options(properties, flags.reducer, flags.numReduceTasks, flags.partitioner)
+        said = run_job(flags.input, flags.output, commands, files, dict(flags.cmdenv), options)
     except (JobError, OSError) as error:
         sys.exit(f"mrstream: {error}")
     except KeyboardInterrupt:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 from mrlib import measuring
 from mrlib.backends.streaming.lines import Lines
-from mrlib.backends.streaming.options import PARTITIONER, REDUCES, TIMEOUT, Options, read_options
-from mrlib.backends.streaming.stages import Request, run_job
+from mrlib.backends.streaming.options import TIMEOUT, Options, read_options
+from mrlib.backends.streaming.stages import run_job
 from mrlib.errors import JobError, brief
 from mrlib.tracing import MapTask, ReduceTask
 from mrlib.unfinished import require_written
@@ -44,25 +44,21 @@ def streaming(
     `lines` can stand in for `input`. With no `output`, no folder is left behind. A script that
     reads and prints nothing for `timeout` seconds, 60 unless given, is stopped.
     """
-    commands = [_command(script) for script in (mapper, reducer, combiner)]
-    if commands[0] is None or bool(input) == (lines is not None) or isinstance(lines, str):
+    scripts = {"mapper": mapper, "reducer": reducer, "combiner": combiner}
+    commands = {role: _command(script) for role, script in scripts.items() if script is not None}
+    if mapper is None or bool(input) == (lines is not None) or isinstance(lines, str):
         raise JobError('Give a mapper, and either `input="a path"` or `lines=["a line", ...]`.')
-    given = {
-        REDUCES: 0 if reducer == "NONE" else numReduceTasks,
-        PARTITIONER: partitioner or None,
-        TIMEOUT: timeout and round(timeout * 1000),
-    }
-    options = read_options({**(D or {}), **{k: v for k, v in given.items() if v is not None}})
+    limit = {} if timeout is None else {TIMEOUT: round(timeout * 1000)}
+    options = read_options({**(D or {}), **limit}, reducer, numReduceTasks, partitioner)
     variables = {name: str(value) for name, value in (cmdenv or {}).items()}
-    run = StreamingRun(options, ", ".join(filter(None, commands[:2])), combiner is not None)
+    run = StreamingRun(options, commands)
     with TemporaryDirectory() as scratch:
         if lines is not None:
             input = Path(scratch, "lines.txt")
             input.write_bytes(b"".join(map(_as_line, lines)))
         folder = Path(output or Path(scratch, "output"))
-        scripts = commands[0], commands[1], commands[2]
-        request = Request(_listed(input), folder, *scripts, _listed(files), variables, options)
-        said = run_job(request, run._watch)
+        inputs, sent = _listed(input), _listed(files)
+        said = run_job(inputs, folder, commands, sent, variables, options, run._watch)
         run._parts = {path.name: path.absolute() for path in sorted(folder.glob("part-*"))}
         if not output:
             _ = run.parts  # while they are still there
@@ -77,9 +73,10 @@ def streaming(
 class StreamingRun:
     """A finished job: its `output`, `parts` and `counters`. A notebook plays its `trace`."""
 
-    def __init__(self, options: Options, name: str, has_combiner: bool) -> None:
+    def __init__(self, options: Options, commands: dict[str, str]) -> None:
         self.counters: dict[str, int] = {}
-        self._options, self._name, self._has_combiner = options, name, has_combiner
+        self._options, self._has_combiner = options, "combiner" in commands
+        self._name = ", ".join(commands[role] for role in commands if role != "combiner")
         self._parts: dict[str, Path] = {}
         self._seen: dict[tuple[str, Any], list[bytes]] | None = defaultdict(list)
         self._sizes: Counter[str] = Counter()
@@ -176,9 +173,7 @@ class StreamingRun:
         return measuring.Cost(*counts, self.counters, self._has_combiner, self._name, shown)
 
 
-def _command(script: Any) -> str | None:
-    if script is None:
-        return None
+def _command(script: Any) -> str:
     if not isinstance(script, (str, PathLike)):
         raise JobError(
             f'`mr.streaming` runs scripts, such as "map.py", and this is {brief(script)}.\n'

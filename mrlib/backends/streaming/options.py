@@ -61,8 +61,13 @@ class Options(NamedTuple):
     properties: dict[str, str]
 
 
-def read_options(given: Mapping[str, object]) -> Options:
+def read_options(
+    given: Mapping[str, object], reducer: object, reducers: object, partitioner: str | None
+) -> Options:
+    """From the `-D` properties, and the three flags that overrule them."""
     properties = {_OLDER_NAMES.get(name, name): str(value) for name, value in given.items()}
+    flags = {REDUCES: 0 if reducer == "NONE" else reducers, PARTITIONER: partitioner or None}
+    properties |= {name: str(value) for name, value in flags.items() if value is not None}
 
     def number(name: str, default: int, least: int = 0, most: int = 10**12) -> int:
         text = properties.setdefault(name, str(default))

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,13 +14,17 @@ from pathlib import Path
 from time import monotonic
 from typing import IO, Any
 
+from mrlib.backends.streaming.options import Options
 from mrlib.errors import JobError
 
 SLACK, GROWTH = 20 * 2**20, 500  # a script may print this many bytes, and this many for each read
 CHECKED_SLACK = 2**20  # in a check, which should not keep a student waiting
 PATIENCE = 10.0  # seconds; a shorter silence may be the fault of the machine
 ERROR_TAIL = 2000  # bytes of a task's error output that are shown
-_COUNTER = re.compile(rb"reporter:counter:\s*([^,]*),([^,]*),([-+]?\d+)\s*")
+_COUNTER = re.compile(rb"reporter:counter:\s*([^,]*,[^,]*),([-+]?\d+)\s*")
+# These need no process, nor a system that has `cat`.
+_PASSING = (None, "cat", "/bin/cat", "org.apache.hadoop.mapred.lib.IdentityReducer")
+_JAVA = re.compile(r"aggregate|([a-z]\w*\.)+[A-Z]\w*[a-z][\w$]*")  # but not map.R
 _LIFT = " To lift this limit, set mapreduce.task.timeout to 0."
 
 imposed_timeout = 0.0  # the tutor sets it while it runs an exercise's cases
@@ -28,21 +33,30 @@ imposed_timeout = 0.0  # the tutor sets it while it runs an exercise's cases
 class Scripts:
     """What all of one job's processes share."""
 
-    def __init__(self, folder: Path, environment: dict[str, str], timeout: float) -> None:
-        self.folder, self.environment = folder, environment
-        self.timeout = imposed_timeout or timeout
+    def __init__(self, commands: dict, folder: Path, variables: dict, options: Options) -> None:
+        self.commands, self.folder = commands, folder
+        self.arguments = {
+            role: self._arguments(command)
+            for role, command in commands.items()
+            if command not in _PASSING and (role == "mapper" or options.reducers)
+        }
+        self.environment = os.environ | {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": ""}
+        for name, value in options.properties.items():
+            self.environment[re.sub(r"[^A-Za-z0-9]", "_", name)] = value
+        self.environment |= variables
+        self.timeout = imposed_timeout or options.timeout
         self.stopping = threading.Event()
         self.counters: Counter[str] = Counter()
         self._said: dict[str, str] = {}  # the end of each task's error output
         self._lock = threading.Lock()
 
-    def run(self, command: str, task: str, source: IO, target: IO, variables: dict) -> None:
-        """`task` names it in messages, as "The mapper map.py, on lines.txt," does."""
+    def run(self, role: str, where: str, source: IO, target: IO, variables: dict) -> None:
+        task = f"The {role} {self.commands[role]}, {where},"
         source.seek(0)
         with tempfile.TemporaryFile() as errors:
             try:
                 process = subprocess.Popen(
-                    self.arguments(command),
+                    self.arguments[role],
                     stdin=source,
                     stdout=target,
                     stderr=errors,
@@ -62,7 +76,7 @@ class Scripts:
             self._listen(task, errors)
         target.seek(0)
 
-    def arguments(self, command: str) -> list[str]:
+    def _arguments(self, command: str) -> list[str]:
         """As on Hadoop there is no shell, so a pipe needs `sh -c '...'`. Python is this one."""
         if (self.folder / command).is_file():
             words = [command]
@@ -75,6 +89,9 @@ class Scripts:
         if program in ("python", "python3"):
             return [sys.executable, *rest]
         path = next((p for p in (self.folder / program, Path(program)) if p.is_file()), None)
+        if path is None and _JAVA.fullmatch(command) and not shutil.which(command):
+            kind = "Hadoop's built-in Java reducer" if command == "aggregate" else "a Java class"
+            raise JobError(f"{command} names {kind}, which can't run here. Give a script instead.")
         if program.endswith(".py"):
             if path is None:
                 raise JobError(f"There is no script {program} in {Path.cwd()}.", "missing")
@@ -111,11 +128,9 @@ class Scripts:
 
     def _listen(self, task: str, errors: IO) -> None:
         errors.seek(0)
-        counts: Counter[str] = Counter()
-        for found in filter(None, map(_COUNTER.fullmatch, errors)):
-            counts[b",".join(found.group(1, 2)).decode(errors="replace")] += int(found[3])
         with self._lock:
-            self.counters.update(counts)
+            for found in filter(None, map(_COUNTER.fullmatch, errors)):
+                self.counters[found[1].decode(errors="replace")] += int(found[2])
             if tail := _tail(errors):
                 self._said[task] = tail
 

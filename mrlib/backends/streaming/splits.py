@@ -5,7 +5,7 @@ import codecs
 import glob
 import gzip
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from io import BufferedIOBase
 from math import ceil
 from pathlib import Path
@@ -47,8 +47,8 @@ def blocks(file: IO | BufferedIOBase, end: int | None = None) -> Iterator[bytes]
         yield block if block.endswith(b"\n") else block + b"\n"
 
 
-def find_splits(inputs: Iterable[str | Path], maps: int, most_bytes: int) -> list[Split]:
-    files = [path for given in inputs for path in _files(str(given))]
+def find_splits(inputs: list[str], maps: int, most_bytes: int) -> list[Split]:
+    files = [path for given in inputs for path in _files(given)]
     sizes = [path.stat().st_size for path in files]
     most_bytes = max(min(most_bytes, ceil(sum(sizes) / maps)), sum(sizes) // 100_000, 1)
     splits = []

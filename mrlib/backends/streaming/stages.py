@@ -1,14 +1,13 @@
 """A Streaming job's map and reduce tasks. Each is a thread that tends a script's process."""
 
 import os
-import re
 import shutil
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -23,52 +22,46 @@ Blocks = Iterator[bytes]  # whole lines, many at a time
 # Told of each block, with its task: "read", "mapped", "sent", "sorted" or "reduced".
 Watcher = Callable[[str, Hashable, bytes], None]
 Parcel = tuple[Path, int, int]  # a map task's lines for one partition: a file, a start and a size
-# These need no process, nor a system that has `cat`.
-_PASSING = (None, "cat", "/bin/cat", "org.apache.hadoop.mapred.lib.IdentityReducer")
 
 
-class Request(NamedTuple):
-    inputs: Sequence[str | Path]
-    output: Path
-    mapper: str
-    reducer: str | None
-    combiner: str | None
-    files: Sequence[str | Path]
-    variables: Mapping[str, str]
-    options: Options
-
-
-def run_job(request: Request, watch: Watcher | None = None) -> Scripts:
+def run_job(
+    inputs: list[str],
+    output: Path,
+    commands: dict[str, str],  # by role
+    files: list[str],
+    variables: dict[str, str],
+    options: Options,
+    watch: Watcher | None = None,
+) -> Scripts:
     """Write the output folder whole or not at all, and give what the scripts reported."""
-    output, options = request.output, request.options
     if os.path.lexists(output):
         raise JobError(f"The output folder {output} already exists. Remove it, or name another.")
-    splits = find_splits(request.inputs, options.maps, options.split_size)
+    splits = find_splits(inputs, options.maps, options.split_size)
     output.parent.mkdir(parents=True, exist_ok=True)
     # Beside the output, since the system's temporary folder may be held in memory.
     # Windows can't delete what is still open, and that error would hide a script's.
     beside = output.absolute().parent
     with TemporaryDirectory(prefix="_mrstream", dir=beside, ignore_cleanup_errors=True) as scratch:
-        run = _Run(request, Path(scratch), watch)
+        folder = _shipped(files, Path(scratch, "files")) if files else Path.cwd()
+        scripts = Scripts(commands, folder, variables, options)
+        run = _Run(scripts, options, Path(scratch), watch)
         sent = run.each(run.map_task, enumerate(splits))
         inboxes = [[p for task in sent for p in task[n]] for n in range(options.reducers)]
         # The largest first, or it might run on alone at the end.
         run.each(run.reduce_task, sorted(enumerate(inboxes), key=lambda task: -_size(task[1])))
         (run.draft / "_SUCCESS").touch()
         run.draft.rename(output)
-    return run.scripts
+    return scripts
 
 
 class _Run:
-    def __init__(self, request: Request, scratch: Path, watch: Watcher | None) -> None:
-        self.request, self.options = request, request.options
+    def __init__(
+        self, scripts: Scripts, options: Options, scratch: Path, watch: Watcher | None
+    ) -> None:
+        self.scripts, self.options = scripts, options
         self.scratch, self.watch, self.draft = scratch, watch, scratch / "output"
+        self.combines = bool(scripts.commands.get("combiner"))
         self.draft.mkdir()
-        folder = _shipped(request.files, scratch / "files") if request.files else Path.cwd()
-        environment = os.environ | {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": ""}
-        for name, value in self.options.properties.items():
-            environment[re.sub(r"[^A-Za-z0-9]", "_", name)] = value
-        self.scripts = Scripts(folder, environment | dict(request.variables), self.options.timeout)
 
     def each(self, task: Callable, inputs: Iterable[tuple[int, Any]]) -> list:
         """Run a stage's tasks on every core. The first to fail stops the others."""
@@ -105,14 +98,14 @@ class _Run:
                 lines = Lines(block, self.options.map_layout)
                 for partition, rows in self._partitioned(lines):
                     sent, start = lines.picked(rows), spill.tell()
-                    if self.request.combiner:
+                    if self.combines:
                         sent = self._through("combiner", number, where, lines.joined(rows), {})
                     spill.writelines(self._seen("sent", (number, partition), sent))
                     parcels[partition].append((path, start, spill.tell() - start))
         return parcels
 
     def _partitioned(self, lines: Lines) -> Iterator[tuple[int, np.ndarray]]:
-        rows = lines.order(self.options) if self.request.combiner else np.arange(len(lines))
+        rows = lines.order(self.options) if self.combines else np.arange(len(lines))
         if self.options.reducers == 1:
             yield 0, rows
             return
@@ -139,14 +132,13 @@ class _Run:
 
     def _through(self, role: str, number: int, where: str, given: Blocks, more: dict) -> Blocks:
         """What the script in that role prints, given those lines."""
-        command = getattr(self.request, role)
-        if command in _PASSING:
+        if role not in self.scripts.arguments:
             yield from given
             return
         variables = more | {"mapreduce_task_partition": str(number)}
         with TemporaryFile(dir=self.scratch) as source, TemporaryFile(dir=self.scratch) as target:
             source.writelines(given)
-            self.scripts.run(command, f"The {role} {command}, {where},", source, target, variables)
+            self.scripts.run(role, where, source, target, variables)
             yield from blocks(target)
 
     def _write_part(self, number: int, printed: Blocks, layout: Layout) -> None:
@@ -173,10 +165,10 @@ def _read(parcel: Parcel) -> bytes:
         return file.read(size)
 
 
-def _shipped(files: Sequence[str | Path], folder: Path) -> Path:
+def _shipped(files: list[str], folder: Path) -> Path:
     """A folder that holds only those files, as a task's does on a cluster. `a#b` renames one."""
     folder.mkdir()
-    for given in map(str, files):
+    for given in files:
         name, _, alias = (given, "", "") if Path(given).exists() else given.partition("#")
         if not Path(name).exists():
             raise JobError(f"There is no file {name} to send. Paths start from {Path.cwd()}.")
