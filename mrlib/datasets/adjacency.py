@@ -8,21 +8,23 @@ from mrlib.datasets.rows import COMMENT, Row, filled
 
 # As in `A: B C`, `A -> B, C` and `1:2,3`.
 _ANNOUNCED = re.compile(r'\s*([^\t,;"]+?)\s*(->|:(?=\s|$)|(?<=\d):)')
+_SPACED = re.compile(r"(\w+)( |$)(?=[\w,]*\s*$)")  # as in `A B,C`
 _WRAPPED = re.compile(r"\[.*\]|\{.*\}")  # as Python prints a list, a set or a dict
 _ITEM = re.compile(r"""(?:'([^']*)'|"([^"]*)"|([^\s,:]+))(?::[^,]*)?""")
 
 
 def announced_lists(text: str, is_known: bool) -> list[Row]:
-    """Each line's page and targets, if every line has a colon or an arrow between them."""
-    rows, marks = [], set()
+    """Each line's page and targets, if every line has a mark between them that no table has."""
+    is_spaced = re.search(r"(?m)^\w+ \w+,[\w,]+ *$", text[:10_000])
+    rows, marks, pattern = [], set(), _SPACED if is_spaced else _ANNOUNCED
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip() and not COMMENT.match(line):
-            if not (match := _ANNOUNCED.match(line[:500])):
+            if not (match := pattern.match(line[:500])):
                 return []
             rows.append((number, match[1], line[match.end() :]))
             marks.add(match[2])
     lists = _split(rows)
-    return lists if is_known or marks == {"->"} or _is_a_graph(lists) else []
+    return lists if (is_known and not is_spaced) or marks == {"->"} or _is_a_graph(lists) else []
 
 
 def unannounced_lists(rows: list[Row], is_known: bool) -> list[Row]:

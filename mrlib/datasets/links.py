@@ -19,8 +19,8 @@ _TARGET = (
     f"|receiver|recipient|ziel|nach|destino|cible){_FILLER}"
 )
 # These could be titles too, so they count only in a table's first row.
-_PAGE = "(page|node|article|paper|user|person|url|site)(id|name|title)?"
-_LINKED = "((out)?links?|neighbou?rs?|friends?)(id)?"
+_PAGE = "(page|node|vertex|article|paper|user|person|character|parent|url|site)(id|name|title)?"
+_LINKED = "((out)?links?|neighbou?rs?|friends?|child)(id)?"
 _PAIR = "a source and a target"
 _UNDIRECTED = re.compile(r"(?i)\s*([#%].*\n)*?[#%]+ *(sym|undirected)\b")  # KONECT's and SNAP's
 _KONECT = re.compile(r"\s*% *(a?sym|bip)\b")
@@ -92,9 +92,15 @@ def _header(rows: list[Row], source: Choice, target: Choice) -> tuple[Row | None
     has_index = len(first) > 3 and not first[1].strip() and numbers(rows[-1][1:2])
     is_named = headed(first, _PAGE) and headed(first, f"{_LINKED}|{_TARGET}")
     is_above_numbers = not numbers(first[1:]) and all(numbers(row[2:]) for row in rest[:TOP])
-    if rest and (has_index or is_named or is_above_numbers):
+    if rest and (has_index or is_named or is_above_numbers or _numbers_its_ends(first, rest)):
         return first, rest
     return None, [first, *rest]
+
+
+def _numbers_its_ends(first: Row, rest: list[Row]) -> bool:
+    """As `node1,node2` does, unless other pages are named that way too."""
+    ends = headed(first, f"{_PAGE}[1a]") and headed(first, f"{_PAGE}[2b]")
+    return bool(ends) and not any(headed(row, rf"{_PAGE}(\d+|[a-z])") for row in rest)
 
 
 def _pair(header: Row, source: Choice, target: Choice, path: FilePath) -> list[int]:
@@ -130,6 +136,8 @@ def _insist_on_pairs(rows: list[Row], path: FilePath) -> None:
 
 
 def _flattened(lists: list[Row], path: FilePath) -> list[Row]:
+    if all(row[-1] == "-1" for row in lists):  # a mark for the end of a list, and no page
+        lists = [row[:-1] for row in lists if len(row) > 2]
     if links := [(number, page, target) for number, page, *targets in lists for target in targets]:
         return links
     raise DataError(f"{path}, line 1: expected {_PAIR}, but no page has a target.")

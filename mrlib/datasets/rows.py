@@ -137,4 +137,6 @@ def filled(row: Row) -> list[str]:
 
 
 def refuse(row: Row, path: FilePath, expected: str) -> NoReturn:
-    raise DataError(f"{path}, line {row[0]}: expected {expected}, but found {brief(filled(row))}.")
+    cells = filled(row)
+    found = brief(cells if len(cells) > 1 else cells[0]) if cells else "none"
+    raise DataError(f"{path}, line {row[0]}: expected {expected}, but found {found}.")

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 from operator import itemgetter
-from typing import NoReturn
 
+from mrlib.datasets.rows import refuse
 from mrlib.datasets.text import DataError, FilePath, read_text
-from mrlib.errors import brief
 
 _SEQUENCE = re.compile(r"[A-Za-z*.\s-]*")  # bases or amino acids, stops and gaps
 
@@ -37,9 +36,9 @@ def fasta_records(text: str, path: FilePath) -> list[tuple[str, str]]:
         elif records:
             records[-1][1].append(_letters(number, line, path))
         else:
-            _refuse(number, line, path, "a FASTA name, such as '>gene'")
+            refuse((number, line), path, "a FASTA name, such as '>gene'")
     if not records:
-        raise DataError(f"{path}, line 1: expected a FASTA name, such as '>gene', but found none.")
+        refuse((1,), path, "a FASTA name, such as '>gene'")
     return [(name, "".join(parts)) for name, parts in records]
 
 
@@ -48,7 +47,7 @@ def _fastq_records(text: str, path: FilePath) -> list[tuple[str, str]]:
     records, lines = [], _filled_lines(text)
     for start, name in lines:
         if not name.startswith("@"):
-            _refuse(start, name, path, "a FASTQ name, such as '@read'")
+            refuse((start, name), path, "a FASTQ name, such as '@read'")
         bases = takewhile(lambda numbered: not numbered[1].startswith("+"), lines)
         sequence = "".join(_letters(number, line, path) for number, line in bases)
         owed = len(sequence)
@@ -66,9 +65,5 @@ def _filled_lines(text: str) -> Iterator[tuple[int, str]]:
 
 def _letters(number: int, line: str, path: FilePath) -> str:
     if not _SEQUENCE.fullmatch(line):
-        _refuse(number, line, path, "a sequence of letters")
+        refuse((number, line), path, "a sequence of letters")
     return "".join(line.upper().split())
-
-
-def _refuse(number: int, line: str, path: FilePath, expected: str) -> NoReturn:
-    raise DataError(f"{path}, line {number}: expected {expected}, but found {brief(line)}.")

@@ -126,6 +126,7 @@ def test_numbered_links(saved, content):
         [("NaN", "Null"), ("C#", "NA"), ("#P", "None")],
         [("%C3%89ire", "Paris,_Texas"), ("#", "%")],
         [("#a", "#b"), ("#b", "#a")],
+        [("page1", "page2"), ("home", "page3")],
         [("1984", "1985"), ("1985", "George Orwell"), ("007", "7")],
         [('"Weird Al" Yankovic', "Polka"), ('"Heroes', '12" single')],
     ],
@@ -136,7 +137,11 @@ def test_titles_stay_as_typed(saved, header, links):
 
 
 @pytest.mark.parametrize(
-    "header", ["page,links_to", "follower,followee", "Page,Link", "user,friend", "fromUrl,toUrl"]
+    "header",
+    [
+        *("page,links_to", "follower,followee", "Page,Link", "user,friend", "fromUrl,toUrl"),
+        *("parent,child", "node_1,node_2", "Person A,Person B"),
+    ],
 )
 def test_a_header_above_titles_is_no_link(saved, header):
     assert rows(read_links(saved(f"{header}\nAnn,Bo\nBo,Cy\n"))) == [("Ann", "Bo"), ("Bo", "Cy")]
@@ -160,6 +165,8 @@ def test_a_data_frames_index_is_no_page(saved, names, links):
         "{0}\t{1} {2} {3}\n{1}\t{2}\n{2}\t{0}\n",
         "user\tfriends\n{0}\t{1},{2},{3}\n{1}\t{2}\n{2}\t{0}\n",
         "{0}: {1} {2} {3}\n{1}: {2}\n\n{2}: {0}\n{3}:\n",
+        "{0}: {1} {2} {3} -1\n{1}: {2} -1\n{2}: {0} -1\n{3}: -1\n",
+        "{0} {1},{2},{3}\n{1} {2}\n{2} {0}\n{3}\n",
         "{0} -> {1}, {2}, {3}\n{1} -> {2}\n{2} -> {0}\n",
         "{0}\t['{1}', '{2}', '{3}']\n{1}\t['{2}']\n{2}\t['{0}']\n{3}\t[]\n",
         "{0}\t{{'{1}': 1, '{2}': 1, '{3}': 2}}\n{1}\t{{'{2}': 1}}\n{2}\t{{'{0}': 1}}\n",
@@ -221,6 +228,12 @@ def test_lists_of_one_length_must_be_called_lists(saved):
 )
 def test_titles_are_not_taken_for_lists(saved, links):
     assert rows(read_links(saved("\n".join(map("\t".join, links))))) == links
+
+
+@pytest.mark.parametrize("adjacency", [False, True])
+def test_a_space_in_each_first_title_makes_no_list(saved, adjacency):
+    links = read_links(saved("New York,Boston\nLos Angeles,Denver\n"), adjacency=adjacency)
+    assert rows(links) == [("New York", "Boston"), ("Los Angeles", "Denver")]
 
 
 def test_one_title_typed_two_ways_is_one_page(saved):
