@@ -13,6 +13,7 @@ from grader.marking.pictures import Picture
 from grader.marking.rendering import clipped, rendered
 from grader.marking.sorting import OWN, sort_cells, tokens
 from grader.submissions import Work
+from mrlib.errors import without_addresses
 
 BLANK = "blank"
 # What one answer may take of the page. The whole notebook is a click away.
@@ -78,7 +79,7 @@ def _digest(cells: list[Shown], spacing: bool) -> str:
             if isinstance(output, Picture):
                 pictures.append(output.encoded)
             else:
-                words.append(tokens(re.sub(r" at 0x[0-9a-fA-F]+", "", output)))
+                words.append(tokens(without_addresses(output)))
     return _hashed([" ".join(words).encode(), *pictures])
 
 
