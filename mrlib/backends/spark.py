@@ -109,25 +109,22 @@ class Spark:
             records = as_records(records)  # a long list, sent at once, would fill the JVM's heap
             job = watcher.plan(job, records, cores)
             splits = tasks.waves(iter(records), job.splits or cores, cores, SPLIT_BYTES)
-            waves = (self._one_to_a_task(wave).flatMap(iter) for wave in progress(splits, "waves"))
+            waves = map(self._as_rdd, progress(splits, "waves"))
         partitions = int(job.partitions or cores)
         job = job._replace(partitions=partitions)
         if job.reducer is None:
-            return job, _map(
-                waves, partial(stages.alone, _step("map", engine.map_only_task, job, watcher))
-            )
+            return job, _map(waves, stages.alone, _step("map", engine.map_only_task, job, watcher))
         map_task = sums.map_task if sums.only_sums(job) and not watcher.is_on else engine.map_task
         before = _step("map", map_task, job, watcher)
-        return job, _shuffle(
-            waves, before, partitions, _step("reduce", engine.reduce_task, job, watcher)
-        )
+        after = _step("reduce", engine.reduce_task, job, watcher)
+        return job, _shuffle(waves, before, partitions, after)
 
     def _merge(self, job: Job, parts: list[bytes], watcher: Watcher) -> list[Any]:
         if job.sort_key is None:  # nothing of the user's is left to run
             [outputs] = watcher.run_tasks(engine.run_here, "merge", tasks.merge_task, job, [parts])
             return outputs
-        merge = partial(stages.alone, _step("merge", engine.merge_phase, job, watcher))
-        [packed] = _collect(_map([self._one_to_a_task([parts]).flatMap(iter)], merge), watcher)
+        merge = _step("merge", engine.merge_phase, job, watcher)
+        [packed] = _collect(_map([self._as_rdd([parts])], stages.alone, merge), watcher)
         return unpack(packed)
 
     def _in_ranges(self, job: Job, reduced: Any, watcher: Watcher) -> Any:
@@ -147,9 +144,9 @@ class Spark:
         cut = partial(stages.cut, pack(pivots, "The keys", outward=True))
         return shuffled(cut, len(pivots) + 1, stages.merge)
 
-    def _one_to_a_task(self, inputs: Iterable[Any]) -> Any:
-        inputs = list(inputs)
-        return self.context.parallelize(inputs, len(inputs))
+    def _as_rdd(self, splits: Iterable[Iterable[Any]]) -> Any:
+        splits = list(splits)
+        return self.context.parallelize(splits, len(splits)).flatMap(iter)
 
 
 def _step(phase: str, task: Function, job: Job, watcher: Watcher) -> Step:
@@ -157,17 +154,17 @@ def _step(phase: str, task: Function, job: Job, watcher: Watcher) -> Step:
     return Step(phase, remote, tasks.pack_job(job), watcher.is_on)
 
 
-def _map(waves: Iterable[Any], stage: Function) -> Any:
+def _map(waves: Iterable[Any], stage: Function, step: Step) -> Any:
     mapped: list[Any] = []
     for number, wave in enumerate(waves):
         if mapped:
             mapped[-1] = _without_its_records(mapped[-1])
-        mapped.append(wave.mapPartitionsWithIndex(partial(stage, number)))
+        mapped.append(wave.mapPartitionsWithIndex(partial(stage, step, number)))
     return mapped[0].context.union(mapped) if len(mapped) > 1 else mapped[0]
 
 
 def _shuffle(waves: Iterable[Any], before: Step, partitions: int, after: Step) -> Any:
-    parcels = _map(waves, partial(stages.send, partitions, before))
+    parcels = _map(waves, partial(stages.send, partitions), before)
     return parcels.partitionBy(partitions, int).mapPartitions(partial(stages.receive, after))
 
 

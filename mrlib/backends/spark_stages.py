@@ -19,7 +19,6 @@ from mrlib.backends import tasks
 from mrlib.backends.shipping import pack, unpack
 from mrlib.errors import JobError
 from mrlib.job import Function, Job, Reduced
-from mrlib.keys import stable_partitioner
 from mrlib.watcher import fewer_collections
 
 
@@ -132,10 +131,8 @@ def merge(job: Job, pieces: dict[None, list[bytes]]) -> Any:
 def deal_groups(partitions: int, job: Job, packed_parts: Iterable[bytes]) -> list[Any]:
     """Send the names of a part's groups where they will meet any twin from another part."""
     [part] = map(tasks.open_part, packed_parts)
-    dealt: list[list[Any]] = [[] for _ in range(partitions)]
-    for group in part.group_keys:
-        dealt[stable_partitioner(group, partitions)].append(group)
-    return [{None: [pack(groups, "The keys")]} for groups in dealt]
+    dealt = engine.shuffle_phase(Job(None, None), {key: [] for key in part.group_keys}, partitions)
+    return [{None: [pack(list(groups), "The keys")]} for groups in dealt]
 
 
 def refuse_twins(job: Job, dealt: dict[None, list[bytes]]) -> None:

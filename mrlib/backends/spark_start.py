@@ -28,7 +28,8 @@ def what_is_missing() -> str:
     """One line that says why Spark can't run here, or nothing."""
     if sys.platform == "emscripten":
         return "Spark can't run in a browser. Download the notebook, and open it on Colab."
-    if sys.platform == "win32" and not _has_winutils():
+    hadoop = os.environ.get("HADOOP_HOME")
+    if sys.platform == "win32" and not (hadoop and Path(hadoop, "bin", "winutils.exe").is_file()):
         return (
             "On Windows, Spark needs Hadoop's winutils.exe in %HADOOP_HOME%\\bin, and pyspark "
             "comes without it. To run on Spark, use WSL or Colab."
@@ -39,11 +40,6 @@ def what_is_missing() -> str:
     if java is None or _java_version(java) < 17:
         missing.append(f"Java 17 or later ({'at JAVA_HOME' if home else 'on the PATH'})")
     return f"To run on Spark, install {' and '.join(missing)}." if missing else ""
-
-
-def _has_winutils() -> bool:
-    home = os.environ.get("HADOOP_HOME")
-    return home is not None and Path(home, "bin", "winutils.exe").is_file()
 
 
 @cache

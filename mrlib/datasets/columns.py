@@ -56,8 +56,8 @@ def numbers(cells: Sequence[str]) -> int:
 
 
 def is_marked(row: Row) -> bool:
-    """Whether it begins like a comment."""
-    return row[1].startswith(("#", "%"))
+    """Whether it begins like a comment, and not with a spreadsheet's error, such as #N/A."""
+    return row[1].startswith(("#", "%")) and not re.fullmatch(r"#N/A|#[A-Z/0]+[!?]", row[1])
 
 
 def without_title(rows: list[Row]) -> list[Row]:

@@ -75,6 +75,13 @@ def test_to_rdd_raises_a_job_s_mistake_at_once(spark):
         spark.to_rdd(by_last_digit, lambda key, _: [1 / (key < 3)], NUMBERS)
 
 
+def test_to_rdd_refuses_a_partitioner_that_parts_a_group(spark):
+    job = lambda number: ((number % 7, number), number), listing, NUMBERS
+    with pytest.raises(mr.JobError) as caught:
+        spark.to_rdd(*job, group_key=lambda key: key[0], partitioner=lambda key, _: key[1] % 2)
+    assert caught.value.mistake == "parted-group"
+
+
 def test_a_killed_worker_s_task_is_run_again(spark, tmp_path):
     def mapper(number):
         if number == 30 and not (tmp_path / "died").exists():

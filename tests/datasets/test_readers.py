@@ -236,6 +236,11 @@ def test_a_space_in_each_first_title_makes_no_list(saved, adjacency):
     assert rows(links) == [("New York", "Boston"), ("Los Angeles", "Denver")]
 
 
+@pytest.mark.parametrize("error", ["#N/A", "#REF!", "#DIV/0!"])
+def test_a_spreadsheets_error_is_no_comment(saved, error):
+    assert rows(read_links(saved(f"1,2\n{error},3\n"))) == [("1", "2"), (error, "3")]
+
+
 def test_one_title_typed_two_ways_is_one_page(saved):
     links = read_links(saved("São Paulo,Rio\nRio,Sa\u0303o\xa0Paulo\n"))
     assert rows(links) == [("São Paulo", "Rio"), ("Rio", "São Paulo")]
