@@ -69,6 +69,13 @@ def test_inputs_as_people_save_them():
     assert mrstream()["part-00000"] == COUNTS
 
 
+@pytest.mark.parametrize("name", ["b.gz", "b.bz2"])
+def test_a_damaged_input_is_named(name):
+    Path("in", name).write_text("not packed at all")
+    with pytest.raises(SystemExit, match=f"{name} can't be read: it is damaged"):
+        mrstream()
+
+
 def test_scripts_get_their_files_and_variables():
     Path("stop.txt").write_text("to")
     Path("other.txt").touch()

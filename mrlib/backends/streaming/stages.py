@@ -77,8 +77,9 @@ class Split(NamedTuple):
                     file.readline()
                 for number, block in enumerate(_blocks(file, self.end)):
                     yield block if self.start or number else block.removeprefix(codecs.BOM_UTF8)
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise JobError(f"The input {self.path} is damaged or cut short.") from error
+        except (OSError, EOFError, zlib.error) as error:
+            why = getattr(error, "strerror", None) or "it is damaged or cut short"
+            raise JobError(f"The input {self.path} can't be read: {why}.") from error
 
 
 def _blocks(file: IO | BufferedIOBase, end: int | None = None) -> Blocks:
