@@ -76,6 +76,12 @@ def test_a_damaged_input_is_named(name):
         mrstream()
 
 
+def test_utf_16_is_refused_since_its_lines_would_be_cut_in_mid_letter():
+    Path("in/a.txt").write_text("to be\nor not\n", encoding="utf-16")
+    with pytest.raises(SystemExit, match=r"a\.txt is in UTF-16"):
+        mrstream()
+
+
 def test_scripts_get_their_files_and_variables():
     Path("stop.txt").write_text("to")
     Path("other.txt").touch()

@@ -72,6 +72,8 @@ class Split(NamedTuple):
     def blocks(self) -> Blocks:
         try:
             with _PACKED.get(self.path.suffix, open)(self.path, "rb") as file:  # type: ignore[operator]
+                if file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                    raise JobError(f"The input {self.path} is in UTF-16. Save it as UTF-8.")
                 if self.start:
                     file.seek(self.start)
                     file.readline()
