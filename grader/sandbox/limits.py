@@ -27,7 +27,7 @@ class Limits:
     cell_seconds: float = 20  # for a statement of a cell
     scratch_seconds: float = 2  # at first, for one that no answer can be seen to depend on
     notebook_seconds: float = 60  # for all cells together; at least twice `cell_seconds`
-    case_seconds: float = 2  # twice what `mr.check` allows
+    case_seconds: float = 2  # over three times what `mr.check` allows
     exercise_seconds: float = 20  # for all its cases together
     memory_mb: int = 512  # for the cells, and as much again for each exercise
     output_mb: int = 50  # printed, or written to files
