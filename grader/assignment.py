@@ -7,12 +7,12 @@ import runpy
 import shutil
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import chdir, redirect_stdout
+from collections.abc import Iterable, Iterator
+from contextlib import chdir, contextmanager, redirect_stdout
 from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any, NamedTuple
 
 from grader.blanking import DEFINITION, blank, blank_answer, blank_text, file_written
@@ -80,11 +80,21 @@ class Assignment:
         if not any(map(file_written, self.solved_cells)):
             return self.folder
         atexit.register(shutil.rmtree, copy := Path(mkdtemp(prefix="mrgrade-")), ignore_errors=True)
-        for path in self.data_files():
-            target = copy / path.relative_to(self.folder)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, target)
+        self._copy_data(copy)
         return copy
+
+    @contextmanager
+    def in_a_copy(self) -> Iterator[None]:
+        """Work in a new folder that holds the lesson's data, and goes afterwards."""
+        with TemporaryDirectory() as folder, chdir(folder):
+            self._copy_data(Path(folder))
+            yield
+
+    def _copy_data(self, folder: Path) -> None:
+        for path in self.data_files():
+            target = folder / path.relative_to(self.folder)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, target)  # without its mode, which may be read-only
 
     def programs(self, exercise: str, kind: str) -> list[Program]:
         """An exercise's known "wrong" programs, or its other "right" ones."""

@@ -18,7 +18,9 @@ ASSIGNED = re.compile(r"^(\w+) *(?::[^=\n]+)?=(?!=)", re.MULTILINE)
 DEFINITION = re.compile(
     r"^(?:def |class |(?=\w+ *=(?!=)))(\w+)(.*(?:\n(?![\w@#]).*|\n#.*(?=\n[ \t]))*)", re.MULTILINE
 )
-WRITEFILE = re.compile(r"""\s*%%writefile +(?:-\S+ +)?["']?(?:\./)?([^"'\n]*[^"'\s])""")
+WRITEFILE = re.compile(
+    r"""\s*%%writefile +(?P<appends>-\S+ +)?["']?(?:\./)?(?P<name>[^"'\n]*[^"'\s]).*\n?"""
+)
 
 YOUR_CODE, YOUR_ANSWER = "# Your code here.", "*Write your answer here.*"
 
@@ -52,7 +54,12 @@ def without_markers(source: str) -> str:
 def file_written(source: str) -> str:
     """The file that a cell writes with `%%writefile`, or ""."""
     found = WRITEFILE.match(source)
-    return found[1] if found else ""
+    return found["name"] if found else ""
+
+
+def cells_of(program: str) -> list[str]:
+    """A known program's Python, then a cell for each script that it writes."""
+    return re.split(r"^(?=%%writefile )", program, flags=re.MULTILINE)
 
 
 def _stub(block: re.Match[str], owners: Mapping[str, str]) -> str:

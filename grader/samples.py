@@ -11,7 +11,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from grader.assignment import Assignment
-from grader.blanking import MARKER, YOUR_ANSWER, file_written
+from grader.blanking import MARKER, YOUR_ANSWER, cells_of, file_written
 from grader.exercise import Program
 from grader.notebook.names import DEFINITIONS
 from grader.question import LABEL, label_of
@@ -84,22 +84,19 @@ def code_cells(
         elif solved == handout or None in programs:
             cells.append(handout)
         elif script:
-            rewritten = (c for p in programs if p for c in _cells(p) if file_written(c) == script)
+            rewritten = (
+                c for p in programs if p for c in cells_of(p.code) if file_written(c) == script
+            )
             cells.append(next(rewritten, source))
         else:
             for program in filter(None, programs):
-                source = _without_replaced(source, _cells(program)[0])
+                source = _without_replaced(source, cells_of(program.code)[0])
             last_cell |= dict.fromkeys(exercises, len(cells))
             cells.append(f"# Generated sample, by {author}.\n{source.strip()}".strip())
     for exercise, number in last_cell.items():
-        if (answer := answers.get(exercise)) and (code := _cells(answer)[0].strip()):
+        if (answer := answers.get(exercise)) and (code := cells_of(answer.code)[0].strip()):
             cells[number] += ("\n\n\n" if "\n" in cells[number] else "\n") + code
     return cells
-
-
-def _cells(program: Program) -> list[str]:
-    """Its Python, then a cell for each script that it writes."""
-    return re.split(r"^(?=%%writefile )", program.code, flags=re.MULTILINE)
 
 
 def _unmarked(source: str) -> str:

@@ -22,7 +22,8 @@ import psutil
 
 from grader.assignment import find_assignment
 from grader.authoring.mutants import namespace_with_source
-from grader.authoring.tabulating import WRITEFILE, working_folder
+from grader.authoring.tabulating import working_folder
+from grader.blanking import cells_of
 from grader.sandbox.examiner import Examiner
 from grader.sandbox.limits import Limits
 from grader.submissions.choosing import Work
@@ -42,7 +43,7 @@ def cpu_seconds():
 
 def check(answer, filename, with_hints):
     """The verdict as `mr.check` gives it, with the CPU seconds of the check and of its search."""
-    assignment, code = assignment_named(answer["assignment"]), WRITEFILE.split(answer["code"])[0]
+    assignment, code = assignment_named(answer["assignment"]), cells_of(answer["code"])[0]
     [table] = [t for t in stored_tables()[assignment.name] if t.task.id == answer["exercise"]]
     table = table if with_hints else table._replace(known=[])
     namespace = namespace_with_source(assignment)

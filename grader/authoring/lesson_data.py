@@ -7,12 +7,9 @@ then fitted to the inputs that the criteria's calls take, by name.
 import ast
 import io
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import chdir, redirect_stderr, redirect_stdout, suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import wraps
 from inspect import isfunction, signature
-from pathlib import Path
-from shutil import copytree
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 from numpy import asarray, ndarray
@@ -43,11 +40,8 @@ class LessonData:
         self._recorders: set[Callable[..., Any]] = set()
         self._namespace: dict[str, Any] = {"__name__": "__main__"}
         silence = io.StringIO()
-        with TemporaryDirectory() as folder, chdir(folder):
-            if assignment.data_files():
-                copytree(assignment.folder / "data", Path(folder, "data"))
-            with redirect_stdout(silence), redirect_stderr(silence):
-                self._run(assignment)
+        with assignment.in_a_copy(), redirect_stdout(silence), redirect_stderr(silence):
+            self._run(assignment)
 
     def inputs_for(self, exercise: Exercise, criterion: Criterion) -> Iterator[Inputs]:
         """Cases for this criterion's call. There are none if its inputs fit no recorded call."""

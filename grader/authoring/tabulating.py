@@ -1,7 +1,6 @@
 """Work out an exercise's table, by running the solved notebook and the known wrong programs."""
 
 import re
-import shutil
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from inspect import signature
@@ -10,10 +9,10 @@ from numbers import Real
 from operator import call
 from pathlib import Path
 from random import Random
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from grader.assignment import COURSE, Assignment
+from grader.blanking import WRITEFILE, cells_of
 from grader.errors import GraderError
 from grader.exercise import Budget, Exercise, Inputs, Program
 from mrlib.tutor.agreeing import broken_limits
@@ -36,7 +35,6 @@ from mrlib.tutor.table import (
     to_json,
 )
 
-WRITEFILE = re.compile(r"^%%writefile +(\S+) *\n", re.MULTILINE)
 DEFINED = re.compile(r"^(?:def|class) (\w+)", re.MULTILINE)
 IMPORTED = re.compile(r"^ *(?:import|from) (\w+)", re.MULTILINE)
 
@@ -96,7 +94,7 @@ def results_of(
     assignment: Assignment, task: Task, program: str = "", guard: Guard = call
 ) -> Results:
     """Of the solved notebook, with `program` run on top of it."""
-    code = WRITEFILE.split(program)[0]
+    code = cells_of(program)[0]
     namespace = assignment.namespace(code) if code.strip() else assignment.reference
     with working_folder(assignment, task, program):
         return run_exercise(task, namespace, guard)
@@ -109,15 +107,13 @@ def working_folder(assignment: Assignment, task: Task, program: str = "") -> Ite
         with chdir(assignment.workplace):
             yield
         return
-    with TemporaryDirectory() as folder, chdir(folder):
-        if assignment.data_files():
-            shutil.copytree(assignment.folder / "data", "data")
-        for source in [*assignment.solved_cells, program]:
-            _, *parts = WRITEFILE.split(source)
-            for name, text in zip(parts[::2], parts[1::2], strict=True):
-                if Path(name).resolve().is_relative_to(Path.cwd().resolve()):
-                    Path(name).parent.mkdir(parents=True, exist_ok=True)
-                    Path(name).write_text(text, encoding="utf-8")
+    cells = [*assignment.solved_cells, *cells_of(program)]
+    with assignment.in_a_copy():
+        for cell in filter(None, map(WRITEFILE.match, cells)):
+            if (path := Path(cell["name"])).resolve().is_relative_to(Path.cwd().resolve()):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("a" if cell["appends"] else "w", encoding="utf-8") as file:
+                    file.write(cell.string[cell.end() :])
         yield
 
 

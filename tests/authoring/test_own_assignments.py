@@ -176,3 +176,16 @@ def test_an_id_may_not_collide_with_one_from_an_earlier_release(weather, tmp_pat
         released(Assignment(weather))
     (out / "notebooks/climate.ipynb").unlink()
     assert released(Assignment(weather)) == released(Assignment(weather))
+
+
+@pytest.mark.parametrize("name", ["warm.py", "./warm.py", '"warm.py"', "-a warm.py", "'warm.py' "])
+def test_a_script_is_found_however_its_cell_names_it(weather, tmp_path, name):
+    script = f"%%writefile {name}\n### BEGIN SOLUTION\nprint(input().upper())\n### END SOLUTION"
+    declarations = """
+EXERCISES.append(Exercise("warm", [], [Criterion(
+    "shouts", 1, "mr.streaming('warm.py', lines=[line]).output",
+    [{"line": "hot"}], lambda random: {"line": f"day {random.random()}"}, hidden_count=2,
+)], scripts=["warm.py"]))
+"""
+    handout = released(extended(weather, [code(script)], declarations))
+    assert 'mr.todo("warm")' in handout.cells[-1].source
