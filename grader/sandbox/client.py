@@ -13,6 +13,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from grader.sandbox import scratch
 from grader.sandbox.limits import REPLY_LIMIT
 from grader.sandbox.paths import GRADER, KIT, import_path
@@ -117,6 +119,8 @@ class WarmServer:
         program = f"import sys; sys.path[:] = {path!a}; "
         program += "import grader.sandbox.server as server; server.serve()"
         passed_on = {name: os.environ[name] for name in PYTHON_MAY_NEED if name in os.environ}
+        if psutil.POSIX and psutil.Process().username().isdigit():
+            passed_on["HOME"] = str(folder.path)  # a nameless user has none; IPython 8 needs one
         for_children = os.pathsep.join(student_path)  # Pythons that the student's code starts
         self._process: Any = subprocess.Popen(
             [sys.executable, "-s", "-c", program, folder.path],

@@ -11,6 +11,7 @@ from grader.sandbox.limits import MEGABYTE, Limits
 from grader.sandbox.protocol import Folder, Order
 
 TICK = 0.1  # seconds between readings
+GONE = psutil.Error, FileNotFoundError  # psutil may raise the second, as a process ends
 
 
 class Reading(NamedTuple):
@@ -76,7 +77,7 @@ class Meter:
     def _add_up(self, processes: list[psutil.Process]) -> None:
         seconds, written = 0.0, 0
         for process in processes:
-            with suppress(psutil.Error):
+            with suppress(*GONE):
                 before = self._seen.get(process.pid, Reading(0.0, 0))
                 now = Reading(sum(process.cpu_times()[:2]), _written(process))
                 seconds += max(0.0, now.seconds - before.seconds)
@@ -103,7 +104,7 @@ def _idleness(processes: list[psutil.Process]) -> float:
         return 0.2
     states: set[str] = set()
     for process in processes:
-        with suppress(psutil.Error):
+        with suppress(*GONE):
             states.update(psutil.Process(thread.id).status() for thread in process.threads())
     return 0 if psutil.STATUS_RUNNING in states else 0.05 if "disk-sleep" in states else 1
 
@@ -139,6 +140,6 @@ def _own_memory(process: psutil.Process) -> int:
 def _sum(processes: list[psutil.Process], measure: Callable[[psutil.Process], int]) -> int:
     total = 0
     for process in processes:
-        with suppress(psutil.Error):
+        with suppress(*GONE):
             total += measure(process)
     return total

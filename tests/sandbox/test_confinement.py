@@ -203,5 +203,6 @@ def test_the_same_holds_for_a_grader_that_is_not_root(examiner, tmp_path):
     command = ["setpriv", *user.split(), "--ambient-caps", "+dac_read_search", sys.executable]
     command += ["-m", "pytest", "-q", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 't'}"]
     command += [__file__, "-k", "other_ or solutions or network or own_folder or next_student"]
-    run = subprocess.run(command, capture_output=True, text=True, env={"PATH": os.defpath})
+    environment = {"PATH": os.defpath, "HOME": str(tmp_path)}
+    run = subprocess.run(command, capture_output=True, text=True, env=environment)
     assert run.returncode == 0, run.stdout + run.stderr

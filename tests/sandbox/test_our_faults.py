@@ -6,12 +6,13 @@ import subprocess
 import sys
 from itertools import count
 
+import psutil
 import pytest
 from sandbox import styles
 
 from grader.assignment import Assignment
 from grader.errors import GraderError
-from grader.sandbox import attempt, examination, selftest
+from grader.sandbox import attempt, examination, meter, selftest
 from grader.sandbox import examiner as examining
 from grader.sandbox.client import WarmServer
 from grader.sandbox.examiner import Examiner
@@ -131,3 +132,10 @@ def test_a_full_disk_and_a_greedy_classmate_cost_nothing(examiner, tmp_path, siz
         pytest.skip("this system lets no test mount a small disk of its own")
     command = [*mount, sys.executable, "-c", ON_A_SMALL_DISK]
     assert said in subprocess.check_output(command, env=environment, text=True)
+
+
+def test_a_process_that_ends_while_it_is_read_is_no_fault():
+    def vanished(_):
+        raise FileNotFoundError("/proc/24/task")
+
+    assert meter._sum([psutil.Process()], vanished) == 0
