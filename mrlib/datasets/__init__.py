@@ -11,12 +11,13 @@ from mrlib.datasets.bundled import (
     sonnet,
     state_of_the_union,
 )
+from mrlib.datasets.generated import generated_web
 from mrlib.datasets.links import read_links
 from mrlib.datasets.playing_cards import Card, Rank, Suit, cards, deck
 from mrlib.datasets.ratings import read_ratings
 from mrlib.datasets.sequences import read_fasta, read_lines
 from mrlib.datasets.text import DataError
-from mrlib.datasets.wikipedia import generated_web, has_simplewiki, simplewiki
+from mrlib.datasets.wikipedia import has_simplewiki, simplewiki
 
 __all__ = [
     "Card",

@@ -1,25 +1,17 @@
-"""The reader for links: a table, adjacency lists (a page and its targets) or Matrix Market."""
+"""The reader for files of links."""
 
 import re
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from mrlib.datasets import columns
-from mrlib.datasets.columns import (
-    ASIDE,
-    NUMBER,
-    RATING,
-    RESPELT,
-    TOP,
-    WHOLE,
-    Choice,
-    headed,
-    numbers,
-)
+from mrlib.datasets.adjacency import announced_lists, unannounced_lists
+from mrlib.datasets.columns import ASIDE, RATING, TOP, WHOLE, Choice, headed, numbers
 from mrlib.datasets.rows import COMMENT, WORKBOOK, Row, filled, read_rows, refuse, split_rows
 from mrlib.datasets.text import DataError, FilePath, decode, read_bytes
 
 if TYPE_CHECKING:
+    from numpy import ndarray
     from pandas import DataFrame
 
 _FILLER = "(id|node|page|links?|linked|article|paper|user|url|title|name)*"
@@ -34,11 +26,6 @@ _LINKED = "((out)?links?|neighbou?rs?|friends?|child)(id)?"
 _PAIR = "a source and a target"
 _UNDIRECTED = re.compile(r"(?i)\s*([#%].*\n)*?[#%]+ *(sym|undirected)\b")  # KONECT's and SNAP's
 _KONECT = re.compile(r"\s*% *(a?sym|bip)\b")
-# As in `A: B C`, `A -> B, C` and `1:2,3`.
-_ANNOUNCED = re.compile(r'\s*([^\t,;"]+?)\s*(->|:(?=\s|$)|(?<=\d):)')
-_SPACED = re.compile(r"(\w+)( |$)(?=[\w,]*\s*$)")  # as in `A B,C`
-_WRAPPED = re.compile(r"\[.*\]|\{.*\}")  # as Python prints a list, a set or a dict
-_ITEM = re.compile(r"""(?:'([^']*)'|"([^"]*)"|([^\s,:]+))(?::[^,]*)?""")
 
 
 def read_links(
@@ -60,7 +47,7 @@ def links_in(
     if re.match(r"(?i)\s*%+MatrixMarket", text):
         return _matrix_market(text, path)
     is_undirected = bool(_UNDIRECTED.match(text[:10_000]))
-    if source is None and target is None and (found := _announced_lists(text, lists)):
+    if source is None and target is None and (found := announced_lists(text, lists)):
         return _frame(_flattened(found, path), [1, 2], path, is_undirected)
     rows = split_rows(text, path, COMMENT) if text else read_rows(data, path, COMMENT)
     header, rows = _header(rows, source, target)
@@ -76,7 +63,7 @@ def links_in(
     elif source is not None or target is not None:
         return _frame(rows, _pair(rows[0], source, target, path), path, is_undirected)
     if not _KONECT.match(text):
-        if found := _unannounced_lists(rows, lists):
+        if found := unannounced_lists(rows, lists):
             rows = _flattened(found, path)
         else:
             _insist_on_pairs(rows, path)
@@ -150,64 +137,6 @@ def _insist_on_pairs(rows: list[Row], path: FilePath) -> None:
         columns.ask(rows[0], path, "source", "target", ", or adjacency=True for lists of targets")
 
 
-def _announced_lists(text: str, is_known: bool) -> list[Row]:
-    """Each line's page and targets, if every line has a mark between them that no table has."""
-    is_spaced = re.search(r"(?m)^\w+ \w+,[\w,]+ *$", text[:10_000])
-    rows, marks, pattern = [], set(), _SPACED if is_spaced else _ANNOUNCED
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip() and not COMMENT.match(line):
-            if not (match := pattern.match(line[:500])):
-                return []
-            rows.append((number, match[1], line[match.end() :]))
-            marks.add(match[2])
-    lists = _split(rows)
-    return lists if (is_known and not is_spaced) or marks == {"->"} or _is_a_graph(lists) else []
-
-
-def _unannounced_lists(rows: list[Row], is_known: bool) -> list[Row]:
-    """Each row's page and targets, if that is known or if the rows can be nothing else."""
-    if not is_known and _repeats_a_page(rows[:200]):
-        return []
-    cells = [(row[0], *filled(row)) for row in rows]
-    if max(map(len, cells)) > 3:
-        is_ragged = len(set(map(len, cells))) > 1  # or else they may as well be columns
-        return cells if is_known or (is_ragged and _is_a_graph(cells)) else []
-    lists = _split([(*row, "")[:3] for row in cells])  # all of a page's targets are in one cell
-    pages = {row[1] for row in cells}
-    packed = {row[2]: split[2:] for row, split in zip(cells, lists, strict=True) if len(split) > 3}
-    could_be_whole = all(map(RESPELT.fullmatch, packed)) or not pages.isdisjoint(packed)
-    has_pages = any(WHOLE.fullmatch(part) or part in pages for part in chain(*packed.values()))
-    return lists if is_known or (has_pages and not could_be_whole and _is_a_graph(lists)) else []
-
-
-def _repeats_a_page(rows: list[Row]) -> bool:
-    return len({row[1] for row in rows}) < len(rows)
-
-
-def _is_a_graph(lists: list[Row]) -> bool:
-    """Unlike prose, or titles with a colon or a comma, a graph's lines speak of each other."""
-    pages, targets = {row[1] for row in lists}, {page for row in lists for page in row[2:]}
-    if _repeats_a_page(lists):
-        return False
-    if all(map(NUMBER.fullmatch, targets)):
-        return all(map(WHOLE.fullmatch, targets | pages))
-    return len(pages & targets) >= len(pages) / 2
-
-
-def _split(rows: list[Row]) -> list[Row]:
-    """From a page and the text of its targets to a page and its targets."""
-    has_marks = any(re.search(r"[,;|\t]", rest.strip()) for _, _, rest in rows)
-    mark = r"[,;|\t]" if has_marks or any(" " in page for _, page, _ in rows) else r"\s"
-    lists = []
-    for number, page, rest in rows:
-        if _WRAPPED.fullmatch(rest.strip()):
-            items = _ITEM.findall(rest.strip()[1:-1])
-            lists.append((number, page, *map("".join, items)))
-        else:
-            lists.append((number, page, *filled((0, *re.split(mark, rest)))))
-    return lists
-
-
 def _flattened(lists: list[Row], path: FilePath) -> list[Row]:
     if all(row[-1] == "-1" for row in lists):  # a mark for the end of a list, and no page
         lists = [row[:-1] for row in lists if len(row) > 2]
@@ -233,9 +162,24 @@ def _frame(
     import pandas as pd
 
     source, target = columns.labels(rows, pair, path, _PAIR).reshape(2, -1)
+    if source.dtype == object:
+        _refuse_strays(rows, source, target, path)
     links = pd.DataFrame({"source": source, "target": target})
     if not both_ways:
         return links
     back = pd.DataFrame({"source": target, "target": source})
     is_listed = pd.MultiIndex.from_frame(back).isin(pd.MultiIndex.from_frame(links))
     return pd.concat([links, back[~is_listed & both_ways]], ignore_index=True)
+
+
+def _refuse_strays(rows: list[Row], source: "ndarray", target: "ndarray", path: FilePath) -> None:
+    """Rows that have the shape of a link, and are plainly something else."""
+    for at in (target == "{}").nonzero()[0]:
+        refuse(rows[at], path, f"{_PAIR} (save networkx's graph with write_edgelist)")
+    has_units = not numbers([source[0], target[0]])
+    has_total = bool(re.fullmatch(r"(?i)(grand )?(total|sum):?", source[-1]))
+    between = slice(int(has_units), -1 if has_total else None)
+    others = chain(source[between], target[between])
+    if len(rows) > 2 and (has_units or has_total) and all(map(WHOLE.fullmatch, others)):
+        stray = rows[0 if has_units else -1]
+        refuse(stray, path, "numbered pages, as in the other rows (delete any units or total)")

@@ -1,4 +1,4 @@
-"""The links of Simple English Wikipedia, which no package ships, and a made-up stand-in."""
+"""The links of Simple English Wikipedia, which no package ships."""
 
 import bz2
 import io
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 URL = "http://konect.cc/files/download.tsv.link-dynamic-simplewiki.tar.bz2"
 COPY = "simplewiki-links.gz"
 ARTICLES, LINKS = 100_312, 746_086
-DEAD_ENDS = 5_000  # in the stand-in
 SILENCE, TIME_LIMIT = 15.0, 300.0  # seconds
 MAX_DOWNLOAD = 50_000_000  # bytes; the archive has about 7,200,000
 _HISTORY = re.compile(rb"\s*(%.*\s+)*\d+[ \t]+\d+[ \t]+[-+]?1[ \t]+\d")
@@ -56,31 +55,6 @@ def simplewiki(path: FilePath | None = None) -> "DataFrame":
 def has_simplewiki() -> bool:
     """Whether `simplewiki()` has a copy at hand, so that it needs no network."""
     return _copy_at_hand() is not None
-
-
-def generated_web() -> "DataFrame":
-    """746,086 random links among pages 1 to 100,312: `source` and `target`, the same every time.
-
-    As on a real web, a few pages have thousands of links, most have a few, and some link nowhere.
-    """
-    import numpy as np
-    import pandas as pd
-
-    # NumPy promises never to change this generator, and integers are the same on every machine.
-    random = np.random.RandomState(2004)
-
-    def draw_by_zipf(pages: np.ndarray, flatness: int) -> np.ndarray:
-        weights = 200_000 // (flatness + np.arange(len(pages)))
-        tickets = np.repeat(random.permutation(pages), weights)
-        return tickets[random.randint(len(tickets), size=LINKS * 11 // 10, dtype=np.int64)]
-
-    pages = random.permutation(np.arange(1, ARTICLES + 1, dtype=np.int64))
-    dead_ends, linking = pages[:DEAD_ENDS], pages[DEAD_ENDS:]
-    sources, targets = draw_by_zipf(linking, flatness=60), draw_by_zipf(pages, flatness=10)
-    sources[: len(linking)], targets[:DEAD_ENDS] = linking, dead_ends  # so every page is there
-    distinct = pd.unique(sources << 32 | targets)[:LINKS]
-    distinct.sort()
-    return pd.DataFrame({"source": distinct >> 32, "target": distinct & 0xFFFFFFFF})
 
 
 def _copy_at_hand() -> Path | None:

@@ -241,6 +241,19 @@ def test_a_spreadsheets_error_is_no_comment(saved, error):
     assert rows(read_links(saved(f"1,2\n{error},3\n"))) == [("1", "2"), (error, "3")]
 
 
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ("source,target\n(id),(id)\n1,2\n2,3\n", 2),
+        ("source,target\n1,2\n2,3\nTotal,2\n", 4),
+        ("1 2\n2 {}\n3 {}\n2 1\n3 {}\n", 2),  # networkx's multi-line lists
+    ],
+)
+def test_a_row_that_only_looks_like_a_link_is_refused(saved, content, line):
+    with pytest.raises(DataError, match=f"line {line}: expected"):
+        read_links(saved(content))
+
+
 def test_one_title_typed_two_ways_is_one_page(saved):
     links = read_links(saved("São Paulo,Rio\nRio,Sa\u0303o\xa0Paulo\n"))
     assert rows(links) == [("São Paulo", "Rio"), ("Rio", "São Paulo")]

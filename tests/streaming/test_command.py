@@ -11,7 +11,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from mrlib.backends.streaming import lines, scripts, stages
+from mrlib.backends.streaming import lines, scripts, splits
 from mrlib.backends.streaming.command import main
 
 pytestmark = pytest.mark.usefixtures("word_count")
@@ -214,7 +214,7 @@ def test_any_command_can_be_a_script():
     st.sampled_from([b"\n", b"\r\n"]),
 )
 def test_any_lines_come_out_once_each_by_key(monkeypatch, given_lines, fields, split, ending):
-    monkeypatch.setattr(stages, "BLOCK", 30)
+    monkeypatch.setattr(splits, "BLOCK", 30)
     monkeypatch.setattr(lines, "_BATCH", 16)
     with tempfile.TemporaryDirectory() as name:
         source, out = Path(name, "in"), Path(name, "out")

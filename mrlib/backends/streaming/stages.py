@@ -1,26 +1,20 @@
-"""A Streaming job's splits, and its tasks. Each task is a thread that tends a script's process."""
+"""A Streaming job's map and reduce tasks. Each is a thread that tends a script's process."""
 
-import bz2
-import codecs
-import glob
-import gzip
 import os
 import shutil
-import zlib
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from io import BufferedIOBase
 from itertools import pairwise
-from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from mrlib.backends.streaming.lines import Lines
 from mrlib.backends.streaming.options import Layout, Options
 from mrlib.backends.streaming.scripts import Scripts
+from mrlib.backends.streaming.splits import Split, blocks, find_splits
 from mrlib.cores import cores
 from mrlib.errors import JobError
 
@@ -28,8 +22,6 @@ Blocks = Iterator[bytes]  # whole lines, many at a time
 # Told of each block, with its task: "read", "mapped", "sent", "sorted" or "reduced".
 Watcher = Callable[[str, Hashable, bytes], None]
 Parcel = tuple[Path, int, int]  # a map task's lines for one partition: a file, a start and a size
-BLOCK = 8 * 2**20  # bytes of lines that are held at once
-_PACKED = {".gz": gzip.open, ".bz2": bz2.open}
 
 
 def run_job(
@@ -44,7 +36,7 @@ def run_job(
     """Write the output folder whole or not at all, and give what the scripts reported."""
     if os.path.lexists(output):
         raise JobError(f"The output folder {output} already exists. Remove it, or name another.")
-    splits = _find_splits(inputs, options.maps, options.split_size)
+    splits = find_splits(inputs, options.maps, options.split_size)
     output.parent.mkdir(parents=True, exist_ok=True)
     # Beside the output, since the system's temporary folder may be held in memory.
     # Windows can't delete what is still open, and that error would hide a script's.
@@ -60,71 +52,6 @@ def run_job(
         (run.draft / "_SUCCESS").touch()
         run.draft.rename(output)
     return scripts
-
-
-class Split(NamedTuple):
-    """It has each line that begins after `start` and no later than `end`, or at a file's start."""
-
-    path: Path
-    start: int
-    end: int | None  # None for a compressed file, which is read whole
-
-    def blocks(self) -> Blocks:
-        try:
-            with _PACKED.get(self.path.suffix, open)(self.path, "rb") as file:  # type: ignore[operator]
-                if file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                    raise JobError(f"The input {self.path} is in UTF-16. Save it as UTF-8.")
-                if self.start:
-                    file.seek(self.start)
-                    file.readline()
-                for number, block in enumerate(_blocks(file, self.end)):
-                    yield block if self.start or number else block.removeprefix(codecs.BOM_UTF8)
-        except (OSError, EOFError, zlib.error) as error:
-            why = getattr(error, "strerror", None) or "it is damaged or cut short"
-            raise JobError(f"The input {self.path} can't be read: {why}.") from error
-
-
-def _blocks(file: IO | BufferedIOBase, end: int | None = None) -> Blocks:
-    """Whole lines, many at a time, each ending in a newline whatever its own ending was."""
-    while end is None or file.tell() <= end:
-        size = BLOCK if end is None else min(BLOCK, end - file.tell())
-        if not (block := file.read(size) + file.readline()):
-            return
-        if b"\r" in block:
-            block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        yield block if block.endswith(b"\n") else block + b"\n"
-
-
-def _find_splits(inputs: list[str], maps: int, most_bytes: int) -> list[Split]:
-    files = [path for given in inputs for path in _files(given)]
-    sizes = [path.stat().st_size for path in files]
-    most_bytes = max(min(most_bytes, ceil(sum(sizes) / maps)), sum(sizes) // 100_000, 1)
-    splits = []
-    for path, size in zip(files, sizes, strict=True):
-        if path.suffix in _PACKED or not size:
-            splits.append(Split(path, 0, None))
-        else:
-            pieces = ceil(size / most_bytes)
-            if pieces > 4:  # an odd one out would run alone, on any usual number of cores
-                pieces += pieces % 2
-            step = ceil(size / pieces)
-            splits += [Split(path, start, start + step) for start in range(0, size, step)]
-    return splits
-
-
-def _files(given: str) -> Iterator[Path]:
-    """A file, a folder or a pattern, or several with commas between."""
-    for name in [given] if Path(given).exists() else given.split(","):
-        found = [name] if name and Path(name).exists() else sorted(glob.glob(name))  # noqa: PTH207
-        if not found:
-            raise JobError(f"There is no input {name}. Paths start from {Path.cwd()}.")
-        for path in map(Path, found):
-            for file in sorted(path.iterdir()) if path.is_dir() else [path]:
-                if file.name.startswith(("_", ".")) and str(file) != name:
-                    continue  # such as an earlier job's _SUCCESS
-                if not file.is_file():
-                    raise JobError(f"The input holds {file}, which is not a file.")
-                yield file
 
 
 class _Run:
@@ -212,7 +139,7 @@ class _Run:
         with TemporaryFile(dir=self.scratch) as source, TemporaryFile(dir=self.scratch) as target:
             source.writelines(given)
             self.scripts.run(role, where, source, target, variables)
-            yield from _blocks(target)
+            yield from blocks(target)
 
     def _write_part(self, number: int, printed: Blocks, layout: Layout) -> None:
         with (self.draft / f"part-{number:05}").open("wb") as part:
