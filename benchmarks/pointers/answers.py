@@ -105,7 +105,7 @@ def main(path, options):
             show(number, answer, verdict)
         if verdict.status != "passed":
             pointer = verdict.pointer
-            kinds["none" if not pointer else "mended" if pointer.mended else "raised"] += 1
+            kinds["none" if not pointer else "mended" if pointer.mended else "symptom"] += 1
             checks.append(in_all)
             searches.append(searching)
             checked.append((number, answer, verdict))

@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 from time import process_time
 
-from mrlib.tutor.locating import locate
+from mrlib.tutor.locating import Cases, locate
 
 
 def point(question, path):
@@ -33,7 +33,7 @@ def point(question, path):
         answer = eval(codes[number], given | {name: trial.get(name) for name in functions})
         return answer == expected[number], answer
 
-    return locate(namespace, functions, attempt, expected)
+    return locate(namespace, functions, Cases(attempt, expected))
 
 
 def main(data, show):
@@ -43,7 +43,7 @@ def main(data, show):
             started = process_time()
             pointer = point(question, path)
             seconds.append(process_time() - started)
-            kind = "nothing" if not pointer else "mended" if pointer.mended else "line that raised"
+            kind = "nothing" if not pointer else "mended" if pointer.mended else "symptom"
             counts[kind] += 1
             if show:
                 print(f"{path.name}: {pointer.message if pointer else kind} ({seconds[-1]:.2f} s)")

@@ -22,9 +22,10 @@ from grader.exercise import Exercise
 from mrlib.errors import brief
 from mrlib.tutor.agreeing import passes
 from mrlib.tutor.freezing import Frozen, thaw
+from mrlib.tutor.locating.cases import Cases
 from mrlib.tutor.locating.clues import gather_clues
 from mrlib.tutor.locating.edits import TIERS, Edit, edits
-from mrlib.tutor.locating.omissions import conditions, unused_variables
+from mrlib.tutor.locating.omissions import conditions, missing_arguments, unused_variables
 from mrlib.tutor.locating.program import Namespace, Program
 from mrlib.tutor.locating.screening import Unsafe
 from mrlib.tutor.locating.steps import OutOfSteps
@@ -34,7 +35,7 @@ from mrlib.tutor.running import helpers, run_case, unattended
 from mrlib.tutor.table import Case, Rule, Table
 
 # Bringing in a stray variable can undo a mistake, but as a mistake it is one that nobody makes.
-STRAY = (unused_variables, conditions)
+STRAY = (unused_variables, conditions, missing_arguments)
 RULES = [*MISTAKES, *(rule for tier in TIERS for rule in tier if rule not in STRAY)]
 
 
@@ -104,16 +105,16 @@ class _Bench:
 
 def _survivors(program: Program, table: Table, probes: list[Probe]) -> Iterator[str]:
     bench, graded = _Bench(table, probes), range(len(table.task.cases))
-    trials = Trials(program, bench.attempt, len(graded) + len(probes))
+    trials = Trials(program, Cases(bench.attempt, bench.table.expected))
     solved, watcher = trials.watch(trials.original)
     if not all(solved[number].passed for number in graded):
         raise Unsafe("the solution takes too many steps on them")
     answered = [n for n in range(len(graded), len(solved)) if not solved[n].error]
     for number in answered:
         bench.table.expected[number] = solved[number].answer
-    clues = gather_clues(program, solved, bench.table.expected, table.task.sets)
+    clues = gather_clues(program, solved, list(map(thaw, bench.table.expected)), table.task.sets)
     reported: set[Any] = set()  # one warning for each place, and for each wrong answer
-    for edit in edits(program, trials.original, RULES, watcher, clues):
+    for edit in edits(program, trials.original, RULES, watcher, clues, watcher.variables):
         if edit.mark in reported or not all(r.passed for r in trials.run(edit.version, graded)):
             continue
         suited = [n for n in answered if probes[n - len(graded)].only_for in ("", edit.advice)]

@@ -13,7 +13,6 @@ UPSETS_EVERYTHING = ("shared-state", "changes-emitted")
 # How a hint begins that doesn't account for all that failed.
 ELSEWHERE = "Another case fails outright."
 IN_PART = "This fits the case shown, though not every case that fails."
-REPEATED_KEY = "key-repeated"  # it names no place, so the search still runs
 
 
 class Diagnosis(NamedTuple):
@@ -177,7 +176,7 @@ def _repeated_keys(table: Table, case: int, outcome: Outcome) -> Iterator[Diagno
     if set(returned) == set(expected) and len(returned) > len(expected) == len(set(expected)):
         yield Diagnosis(
             case,
-            REPEATED_KEY,
+            "key-repeated",
             "The answer has one output for each key, and yours has several. Either the mapper's "
             "key spreads what belongs together over several calls of the reducer, or one call "
             "emits more than once.",

@@ -53,6 +53,7 @@ class Verdict(NamedTuple):
     overspent: Sequence[str] = ()  # what was measured, for each limit of a budget that is broken
     pointer: Pointer | None = None
     is_editable: bool = False  # by the search for a faulty line
+    is_foreseen: bool = False  # the hint was written for this very mistake
 
     @property
     def points(self) -> float:
@@ -115,6 +116,7 @@ def judge(table: Table, results: Results) -> Verdict:
         [_tally(table, rule, outcomes, costly, failing) for rule in range(len(met))],
         overspent,
         is_editable=not task.scripts,
+        is_foreseen=any(hint == known.hint for known in table.known),
     )
 
 

@@ -46,5 +46,5 @@ def _strings(answer: Any) -> Iterator[str]:
     if isinstance(answer, str):
         yield answer
     elif isinstance(answer, (list, tuple, dict)):
-        for item in answer.values() if isinstance(answer, dict) else answer:
+        for item in answer.items() if isinstance(answer, dict) else answer:
             yield from _strings(item)

@@ -82,11 +82,6 @@ def _first_values(at: Context, advice: str) -> Iterator[Change]:
 
 def emissions(at: Context) -> Iterator[Change]:
     match at.node:
-        case ast.FunctionDef() as function:
-            returns = [site.node for site in sites(at.site) if isinstance(site.node, ast.Return)]
-            yields = {node: ast.Expr(ast.Yield(node.value)) for node in returns if node.value}
-            if len(yields) > 1:
-                yield Change(replaced_everywhere(function, yields.get), ENDS, next(iter(yields)))
         case ast.Return(value=value) if value:
             if at.site.enclosing(*LOOPS):
                 yield Change(ast.Expr(ast.Yield(value)), ENDS)
@@ -122,9 +117,13 @@ def branches(at: Context) -> Iterator[Change]:
                 yield Change([changed(node, orelse=[]), *otherwise], advice, otherwise[0])
                 yield Change(changed(node, orelse=[]), advice, otherwise[0])
             else:
-                yield Change(
-                    ast.While(test, body, []), "Look at how often this has to be done.", test
-                )
+                advice = "Look at how often this has to be done."
+                yield Change(ast.While(test, body, []), advice, test)
+                if isinstance(test, ast.Compare) and at.was(int, node=test.left):
+                    loop = build(
+                        "for _ in range(abs(X - Y)): 0", X=test.left, Y=test.comparators[0]
+                    )
+                    yield Change(changed(node, body=[changed(loop, body=body)]), advice, body[0])
         case ast.Break() | ast.Continue() | ast.Pass() | ast.Return() if at.site.enclosing(*LOOPS):
             for other in (ast.Continue, ast.Break):
                 if not isinstance(node, other):
@@ -138,8 +137,8 @@ def branches(at: Context) -> Iterator[Change]:
 
 def needless_loops(at: Context) -> Iterator[Change]:
     """A loop that never uses its item may stand where a test should."""
-    if isinstance(loop := at.node, ast.For) and at.was(list, tuple, set, node=loop.iter):
-        test = ast.If(loop.iter, loop.body, [])
+    if isinstance(loop := at.node, ast.For):
+        test = ast.If(build("list(X)", X=loop.iter), loop.body, [])
         if not set(names_in(loop.target)) & set(names_in(test)):
             yield Change(test, "Look at how many times this should be done.")
 
@@ -207,6 +206,17 @@ def moves_in(at: Context) -> Iterator[Change]:
         if isinstance(siblings[earlier], ast.Assign) and isinstance(at.node, LOOPS):
             advice = "This line runs once, before the loop. Look at whether that is enough."
             yield with_body([siblings[earlier], *at.node.body], earlier, advice)
+
+
+def last_turns(at: Context) -> Iterator[Change]:
+    """A loop hands a batch over when the next one begins, and so never hands over the last."""
+    for choice in at.node.body if isinstance(at.node, LOOPS) else ():
+        for line in [*choice.body, *choice.orelse] if isinstance(choice, ast.If) else ():
+            if isinstance(line, ast.Expr | ast.AugAssign) and not is_idle(line):
+                advice = "Look at whether anything is left to do when this loop ends."
+                yield Change([at.node, line], advice)
+                for batch in map(name, at.variables(list)):
+                    yield Change([at.node, ast.If(batch, [line], [])], advice)
 
 
 def reorderings(at: Context) -> Iterator[Change]:

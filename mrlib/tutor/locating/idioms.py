@@ -42,6 +42,29 @@ def near_misses(at: Context) -> Iterator[Change]:
                 yield Change(changed(node, value=ast.Constant(1)), advice, step)
 
 
+def loop_traps(at: Context) -> Iterator[Change]:
+    """Calls that are taken to treat each item on its own, or all like items together."""
+    match node := at.node:
+        case ast.Call(func=ast.Attribute(attr="fromkeys"), args=[keys, value]):
+            advice = "Look at how many of this value are made, and which keys get each."
+            yield Change(build("{_k: Y for _k in X}", X=keys, Y=value), advice, value)
+        case ast.Call(
+            func=ast.Name(id="groupby") | ast.Attribute(attr="groupby"), args=[items, *_]
+        ):
+            key = next(iter([*node.args[1:], *(k.value for k in node.keywords)]), None)
+            gathered = "sorted(X, key=lambda _i: list(map(K, X)).index(K(_i)))"
+            new = build(gathered, X=items, K=key or build("lambda _i: _i"))
+            advice = "Look at what this does with equal keys that are not next to each other."
+            yield Change(changed(node, args=[new, *node.args[1:]]), advice, node.func)
+        case ast.Call(func=ast.Attribute(value=items, attr="index"), args=[ast.Name() as item]):
+            for loop in at.site.upward():
+                if isinstance(loop.node, ast.For) and names_in(loop.node.target) == [item.id]:
+                    new = replaced_everywhere(loop.node, {node: name("_at")}.get)
+                    counting = build("for _at, X in enumerate(Y): 0", X=new.target, Y=items)
+                    advice = "Look at which position this finds for an item that is there twice."
+                    yield Change(changed(counting, body=new.body), advice, node, loop)
+
+
 def missing_mirrors(at: Context) -> Iterator[Change]:
     """Something is emitted for one of two like things, and not for the other."""
     if isinstance(node := at.node, ast.Expr) and isinstance(node.value, ast.Yield):

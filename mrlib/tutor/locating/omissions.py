@@ -3,11 +3,14 @@
 import ast
 import builtins
 from collections.abc import Iterator, MappingView
+from contextlib import suppress
 from itertools import product
 from types import GeneratorType
 
 from mrlib.tutor.locating.clues import SENTENCE_MARKS
 from mrlib.tutor.locating.context import LOOPS, NUMBERS, Change, Context
+from mrlib.tutor.locating.steps import OutOfSteps
+from mrlib.tutor.locating.terms import function_of, is_small
 from mrlib.tutor.locating.trees import (
     Node,
     as_target,
@@ -28,6 +31,7 @@ PART = "Look at whether you want the whole of this, or a part."
 TIES = "Look at what becomes of items that tie here."
 GOES_ON = "Look at whether the loop should go on once this is true."
 NUDGE = "Look at this number: work it out by hand."
+GUARD = "This is done every time. Look at whether it sometimes shouldn't be."
 STEP = "Look at this value: a step is missing before it is used."
 TYPE = "Look at the type of this value."
 REPEATS = "Look at whether an item can be here more than once."
@@ -46,7 +50,7 @@ WRAPPERS: list[tuple[tuple[type, ...], str, tuple[str, ...]]] = [
     (COLLECTIONS, STEP, ("sum(X)", "max(X)", "min(X)")),
     ((str, list, tuple, set, dict), STEP, ("len(X)",)),
     ((*COLLECTIONS, reversed, type(reversed([]))), TYPE, ("list(X)", "tuple(X)", "''.join(X)")),
-    ((str, list, tuple), PART, ("X[0]", "X[1]", "X[-1]", "X[1:]", "X[:-1]")),
+    ((str, list, tuple, range), PART, ("X[0]", "X[1]", "X[-1]", "X[1:]", "X[:-1]")),
     (
         (dict,),
         "Look at which parts of this dict you get.",
@@ -61,13 +65,17 @@ def wrappers(at: Context) -> Iterator[Change]:
     if not at.is_value() or isinstance(at.node, ast.Constant) or _is_only_shown(at):
         return
     for kinds, advice, templates in WRAPPERS:
-        if at.was(*kinds) and not at.was(bool):
+        if at.was(*kinds) and not at.was(bool) and not isinstance(at.node, ast.Tuple):
             for template in templates:
+                if not _can_stand(template, at):
+                    continue
                 new = build(template, X=at.node)
                 if advice == ORDER and _ranks(at.parent):  # which undoes any order but that of ties
                     yield Change(new, TIES, _key_of(at.parent))
                 else:
                     yield Change(new, advice)
+    if isinstance(at.node, ast.Tuple):
+        yield Change(build("tuple(sorted(X))", X=at.node), ORDER)
     if at.was(str):
         advice, marks = "Look at the punctuation that this string may hold.", at.clues.marks
         yield Change(build(f"X.rstrip({marks!r})", X=at.node), advice)
@@ -90,6 +98,17 @@ def wrappers(at: Context) -> Iterator[Change]:
         )
 
 
+def _can_stand(template: str, at: Context) -> bool:
+    """Tried on a value that was seen here, which costs far less than a run."""
+    for sample in at.samples():
+        if not is_small(sample):
+            return True
+        with suppress(Exception, OutOfSteps):
+            if at.accepts(function_of(template)(sample, None)):
+                return True
+    return False
+
+
 def both_sides(at: Context) -> Iterator[Change]:
     match at.node:
         case ast.Compare(left=left, comparators=[right]) if at.was(str, list, tuple, node=left):
@@ -110,6 +129,9 @@ def repeated_calls(at: Context) -> Iterator[Change]:
                 is_new = called not in vars(builtins) and call not in (at.node, at.parent)
                 if is_new and at.was(*map(type, at.samples(last))):
                     yield Change(changed(call, args=[*first, at.node]), STEP)
+                if is_new and isinstance(at.node, ast.Call) and at.node.args:
+                    advice = "Look at whether this is the function that you mean."
+                    yield Change(changed(call, args=[*first, at.node.args[-1]]), advice)
 
 
 def _is_only_shown(at: Context) -> bool:
@@ -125,7 +147,7 @@ def unused_variables(at: Context) -> Iterator[Change]:
     advice = "Look at whether this is the value that you mean."
     if not isinstance(node, (ast.Name, ast.Compare, ast.BoolOp)):
         kinds = [] if isinstance(at.parent, ast.Tuple) else map(type, at.samples())
-        yield from (Change(name(variable), advice) for variable in at.variables(*kinds))
+        yield from (Change(name(variable), advice) for variable in at.fitting(at.variables(*kinds)))
     if isinstance(at.parent, ast.Tuple) and not isinstance(node, ast.Constant):
         yield Change(ast.Constant(1), advice)
     if isinstance(at.parent, (ast.Return, ast.Yield)) and not isinstance(node, ast.Tuple):
@@ -140,7 +162,7 @@ def unused_variables(at: Context) -> Iterator[Change]:
         for variable in map(name, at.variables(list, tuple, str)):
             yield Change(build("Y[X]", X=node, Y=variable), advice)
     if at.was(list, tuple, str):
-        for variable in map(name, at.variables(int)):
+        for variable in map(name, at.variables(int)) if not isinstance(node, ast.Tuple) else ():
             yield Change(build("X[:Y]", X=node, Y=variable), PART)
             yield Change(build("X[Y]", X=node, Y=variable), PART)
 
@@ -268,8 +290,7 @@ def conditions(at: Context) -> Iterator[Change]:
     match node := at.node:
         case ast.Expr(value=ast.Yield()) if not at.site.enclosing(*LOOPS):
             for test in _tests(at):
-                advice = "This is done every time. Look at whether it sometimes shouldn't be."
-                yield Change(ast.If(test, [node], []), advice)
+                yield Change(ast.If(test, [node], []), GUARD)
         case ast.Expr() | ast.AugAssign() if at.site.enclosing(*LOOPS):
             for test in _tests(at):
                 yield Change(ast.If(test, [node], []), advice)
@@ -360,6 +381,14 @@ def missing_parts(at: Context) -> Iterator[Change]:
             for end in (0, len(node.elts)) if variable not in names_in(node) else ():
                 parts = [*node.elts[:end], name(variable), *node.elts[end:]]
                 yield Change(changed(node, elts=parts), "Look at how many parts this should have.")
+
+
+def missing_arguments(at: Context) -> Iterator[Change]:
+    if isinstance(node := at.node, ast.Call) and len(node.args) < 3 and not _is_only_shown(at):
+        unused = [each for each in at.variables(*NUMBERS, str) if each not in names_in(node)]
+        for extra in map(build, ["0", "1", "[]", *unused]):
+            advice = "Look at whether this call is given all that it needs."
+            yield Change(changed(node, args=[*node.args, extra]), advice)
 
 
 def early_exits(at: Context) -> Iterator[Change]:

@@ -1,7 +1,6 @@
 """What the student is shown: places in their code, as plain data."""
 
 import ast
-import traceback
 from typing import Any, NamedTuple
 
 from mrlib.tutor.locating.edits import Edit
@@ -15,6 +14,17 @@ ANY_PLACE = "A small change at any one of the marked places makes your code pass
 BOTH_PLACES = "Two small changes, made together, make your code pass every public case."
 TWICE = "Both are here. Work out by hand what this part gives, and what it should."
 RAISED = "Your code raised an error at the marked place. The cause may lie before it."
+REFUSED = "The job stopped at what your code emitted at the marked place."
+WRONG = "What the marked place gave is not what the answer has. The cause may lie before it."
+NEVER = "The marked condition was never true on any public case, so what it guards never ran."
+LOSS = "The marked place drops items in every public case that fails, and in none that passes."
+TELLTALE = "The marked line runs in every public case that fails, and in none that passes."
+ENDLESS = "The marked loop kept going round, until a trial run of your code was stopped."
+LASTING = "At the marked place, your code changes something that outlasts the call."
+COSTLY = "On a case where your answer is right but outside the budget, the cost arises here."
+UNUSED = "Your function never uses the marked parameter."
+MENDS = (ONE_PLACE, ANY_PLACE, BOTH_PLACES)
+SYMPTOMS = (RAISED, REFUSED, WRONG, NEVER, LOSS, TELLTALE, ENDLESS, LASTING, COSTLY, UNUSED)
 
 
 class Place(NamedTuple):
@@ -32,8 +42,8 @@ class Pointer(NamedTuple):
 
     @property
     def mended(self) -> bool:
-        """False if it marks only the line that raised."""
-        return self.message != RAISED
+        """False if it marks only where a run was seen to go wrong."""
+        return self.message in MENDS
 
     @property
     def is_two_edits(self) -> bool:
@@ -48,7 +58,7 @@ class Pointer(NamedTuple):
         """Raises ValueError on anything that `locate` could not have given."""
         match data:
             case [str(message), [*places]] if 1 <= len(places) <= MOST_PLACES:
-                if message in (ONE_PLACE, ANY_PLACE, BOTH_PLACES, RAISED):
+                if message in (*MENDS, *SYMPTOMS):
                     return cls(message, list(map(_place_from_json, places)))
         raise ValueError("not a pointer")
 
@@ -83,39 +93,18 @@ def to_both(program: Program, first: Edit, second: Edit) -> Pointer:
     return Pointer(BOTH_PLACES, sorted([one, other], key=lambda place: (place.line, place)))
 
 
-def to_error(program: Program, error: BaseException | None) -> Pointer | None:
-    """The last line of the student's own that ran before this error."""
-    while error is not None and error.__cause__ is not None:  # the engine wraps errors
-        error = error.__cause__
-    if not isinstance(error, Exception) or getattr(error, "name", None) in program.left_out:
-        return None
-    for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        for definition in program.definitions:
-            tree, line = definition.tree, frame.lineno or 0
-            is_inside = (
-                frame.filename == definition.filename and tree.lineno <= line <= tree.end_lineno
-            )
-            if is_inside and definition.editable:
-                end = frame.end_colno if frame.end_lineno == line else None
-                advice = f"Look at the values here when the {type(error).__name__} is raised."
-                if isinstance(error, NameError):
-                    advice = (
-                        "This name has no value here. Look at its spelling, and where it is set."
-                    )
-                return Pointer(RAISED, [_place(definition, line, frame.colno or 0, end, advice)])
-    return None
-
-
 def _place_of(program: Program, edit: Edit) -> Place:
-    node: Node = edit.mark
-    end = node.end_col_offset if node.end_lineno == node.lineno else None
-    if isinstance(node, ast.stmt) and hasattr(node, "body"):
-        end = None
-    definition = program.definitions[edit.definition]
-    return _place(definition, node.lineno, node.col_offset, end, edit.advice)
+    return place_of(program.definitions[edit.definition], edit.mark, edit.advice)
 
 
-def _place(definition: Definition, line: int, start: int, end: int | None, advice: str) -> Place:
+def place_of(definition: Definition, node: Node, advice: str) -> Place:
+    """Of code that spans lines, the first."""
+    is_block = isinstance(node, ast.stmt) and hasattr(node, "body")
+    end = None if is_block or node.end_lineno != node.lineno else node.end_col_offset
+    return place_in(definition, node.lineno, node.col_offset, end, advice)
+
+
+def place_in(definition: Definition, line: int, start: int, end: int | None, advice: str) -> Place:
     """Python counts columns in bytes of UTF-8, and a place counts characters."""
     encoded = definition.lines[line - 1].rstrip().encode(errors="replace")
     text, before, through = (

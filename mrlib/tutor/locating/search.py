@@ -1,52 +1,51 @@
 """Try edits until the cases pass: first one edit, then a second after the first ones that help."""
 
 import re
+from ast import ClassDef
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
 from mrlib.tutor.locating import pointers
+from mrlib.tutor.locating.cases import Cases
+from mrlib.tutor.locating.causes import cause
 from mrlib.tutor.locating.clues import Clues, gather_clues
-from mrlib.tutor.locating.context import Rule
 from mrlib.tutor.locating.edits import TIERS, Edit, edits
-from mrlib.tutor.locating.omissions import LOOSE, NUDGE, ORDER, PART
+from mrlib.tutor.locating.effects import effect
+from mrlib.tutor.locating.evidence import Evidence
+from mrlib.tutor.locating.inventing import inventions
+from mrlib.tutor.locating.omissions import GOES_ON, GUARD, NUDGE, ORDER, PART
+from mrlib.tutor.locating.pointers import Pointer
 from mrlib.tutor.locating.program import Namespace, Program
 from mrlib.tutor.locating.slips import FALSY
 from mrlib.tutor.locating.steps import AscendingSet, DescendingSet, Meter, OutOfSteps
-from mrlib.tutor.locating.trials import Attempt, Result, Trials, Version, quietly
+from mrlib.tutor.locating.trees import unread_in
+from mrlib.tutor.locating.trials import Result, Trials, Version, quietly
 from mrlib.tutor.locating.watching import Watcher
 
-EFFORT_ON_ONE_EDIT = 2_000_000  # in steps; see `trials.py` for what counts
-EFFORT_ON_RANKING = 800_000
-EFFORT_IN_ALL = 2_800_000
-EFFORT_AFTER_A_STOP = 500_000  # the student has already waited for an endless loop to be stopped
+# In steps, from the start of the search; see `trials.py` for what counts.
+EFFORT_ON_RULES = 2_200_000
+EFFORT_ON_ONE_EDIT = 2_900_000
+EFFORT_ON_TWO_EDITS = 4_400_000
+EFFORT_IN_ALL = 4_800_000
+EFFORT_AFTER_A_STOP = 600_000  # the student has already waited for an endless loop to be stopped
+EFFORT_ON_RANKING = 400_000
 _AN_ERROR = Exception()  # kept in place of a real one, which would keep all of its frames
 PASSED_OVER = Exception  # `Unsafe` code, or code so odd that a rule fails: the check must go on
-FIRST_EDITS = 6  # that get a second
+FIRST_EDITS = 8  # that get a second
+LUCKIEST = (NUDGE, GOES_ON)
+INVENTED, WIDE = len(TIERS), len(TIERS) + 1  # the tiers that come after those of the rules
 
 
 def locate(
-    namespace: Namespace,
-    functions: Sequence[str],
-    attempt: Attempt,
-    expected: Sequence[Any],
-    given: Collection[str] = (),
-    settings: Sequence[str] = (),
-    is_measured: bool = False,
-) -> pointers.Pointer | None:
-    """Where to look in these functions, and in the student's helpers that they call.
-
-    `attempt(namespace, number)` runs one case, and gives whether it passed and its answer. That
-    answer and the `expected` ones are plain data. The functions in `given` are never edited.
-    `settings` are the globals that `attempt` sets. Where it measures jobs too, fewer edits fit.
-    """
+    namespace: Namespace, functions: Sequence[str], cases: Cases, given: Collection[str] = ()
+) -> Pointer | None:
+    """Where to look in these functions, and in the helpers that they call, other than `given`."""
     with quietly():
         try:
-            program = Program(namespace, functions, given)
-            trials = Trials(program, attempt, len(expected), is_measured)
-            return _Search(trials, expected, settings).pointer()
-        except PASSED_OVER:
+            return _Search(Trials(Program(namespace, functions, given), cases), cases).pointer()
+        except (PASSED_OVER, OutOfSteps):
             return None
 
 
@@ -67,60 +66,93 @@ class _Start(NamedTuple):
 
 
 class _Search:
-    def __init__(self, trials: Trials, expected: Sequence[Any], settings: Sequence[str]) -> None:
-        self._trials, self._program = trials, trials.program
-        self._expected, self._settings = expected, settings
-        self._tokens = [_tokens(answer) for answer in expected]
+    def __init__(self, trials: Trials, cases: Cases) -> None:
+        self._trials, self._program, self._cases = trials, trials.program, cases
+        self._tokens = [_tokens(repr(answer)) for answer in cases.expected]
+        self._nearnesses: dict[tuple[int, str], float] = {}
 
-    def pointer(self) -> pointers.Pointer | None:
+    def pointer(self) -> Pointer | None:
         start = self._start(self._trials.original)
         if all(result.passed for result in start.results):
             return None
+        seen = Evidence(self._trials, self._cases, start.results, start.watcher)
         is_endless = any(isinstance(result.error, OutOfSteps) for result in start.results)
-        effort = EFFORT_AFTER_A_STOP if is_endless else EFFORT_ON_ONE_EDIT
         tried: list[tuple[Edit, Result]] = []
-        for rules in TIERS:
-            if mends := list(self._mends(start, rules, effort, tried)):
-                # Where a 0 is taken for false, any edit that keeps the 0 away passes too.
-                mends = [mend for mend in mends if mend.advice == FALSY] or mends
-                return pointers.to_any(self._program, mends) or self._to_error(start)
-        firsts = [] if is_endless else self._most_helpful(start, tried)
-        starts = [self._start(first.version) for first in firsts]
-        # The most helpful first edit is worth more than the likeliest second one.
-        for rank, tier in sorted(product(range(len(firsts)), range(len(TIERS))), key=sum):
-            for second in self._mends(starts[rank], TIERS[tier], EFFORT_IN_ALL, []):
-                pointer = pointers.to_both(self._program, firsts[rank], second)
-                if _is_sound(firsts[rank], second, pointer, starts[rank].wins() > start.wins()):
+        for tier in range(INVENTED + 1):
+            limit = EFFORT_ON_ONE_EDIT if tier == INVENTED else EFFORT_ON_RULES
+            self._trials.limit = EFFORT_AFTER_A_STOP if is_endless else limit
+            if mends := list(self._mends(start, self._edits(start, tier), tried)):
+                mends = _likeliest(mends)
+                pointer = pointers.to_any(self._program, mends)
+                if pointer and not mends[0].is_loose:
                     return pointer
-        return self._to_error(start)
+                return cause(seen) or pointer or effect(seen)
+        if (pointer := cause(seen)) or is_endless:
+            return pointer or effect(seen)
+        return self._pair(start, tried) or effect(seen) or self._far_fetched(start)
 
-    def _to_error(self, start: _Start) -> pointers.Pointer | None:
-        found = (pointers.to_error(self._program, result.error) for result in start.results)
-        return next(filter(None, found), None)
+    def _far_fetched(self, start: _Start) -> Pointer | None:
+        self._trials.limit = EFFORT_IN_ALL
+        mends = list(self._mends(start, self._edits(start, WIDE), []))
+        return pointers.to_any(self._program, _likeliest(mends)) if mends else None
+
+    def _pair(self, start: _Start, tried: list[tuple[Edit, Result]]) -> Pointer | None:
+        self._trials.limit = self._trials.effort + EFFORT_ON_RANKING
+        firsts = self._most_helpful(start, tried)
+        self._trials.limit = EFFORT_ON_TWO_EDITS
+        case = start.order()[0]
+        before = start.results[case]
+        harmful = {edit.key for edit, after in tried if after.error and not before.error}
+        idle = {edit.key for edit, after in tried if before.answer and after.text == before.text}
+        starts: dict[int, _Start] = {}
+        # The most helpful first edit is worth more than the likeliest second one.
+        for rank, tier in sorted(product(range(len(firsts)), range(WIDE + 1)), key=sum):
+            if not self._trials.has_effort():
+                break
+            if rank not in starts:
+                starts[rank] = self._start(firsts[rank].version)
+            first, after = firsts[rank], starts[rank]
+            hopeless = harmful | idle if after.order()[0] == case else harmful
+            for second in self._mends(after, self._edits(after, tier, hopeless), []):
+                pointer = pointers.to_both(self._program, first, second)
+                if _is_sound(first, second, pointer, after.wins() > start.wins()):
+                    return pointer
+        return None
 
     def _start(self, version: Version) -> _Start:
         results, watcher = self._trials.watch(version)
-        clues = gather_clues(self._program, results, self._expected, self._settings)
+        clues = gather_clues(self._program, results, self._cases.expected, self._cases.settings)
         return _Start(version, results, watcher, clues)
 
+    def _edits(
+        self, start: _Start, tier: int, skipped: Collection[Hashable] = ()
+    ) -> Iterator[Edit]:
+        if tier >= INVENTED:
+            return inventions(self._trials, self._cases, start.version, start.results, tier == WIDE)
+        ran = {node for node, _ in start.watcher.logs[start.order()[0]]} | set(start.version)
+        ran |= {line for tree in start.version if isinstance(tree, ClassDef) for line in tree.body}
+        return edits(
+            self._program, start.version, TIERS[tier], start.watcher, start.clues, ran, skipped
+        )
+
     def _mends(
-        self, start: _Start, rules: list[Rule], effort: int, tried: list[tuple[Edit, Result]]
+        self, start: _Start, candidates: Iterable[Edit], tried: list[tuple[Edit, Result]]
     ) -> Iterator[Edit]:
         """The edits that pass every case. Each other goes in `tried`, with its first result."""
         order = start.order()
-        for edit in edits(self._program, start.version, rules, start.watcher, start.clues):
-            if self._trials.effort > effort:
-                return
+        for edit in candidates if self._trials.has_effort() else ():
             results = self._trials.run(edit.version, order)
             first = next(results)
             if first.passed and all(result.passed for result in results) and self._holds(edit):
                 yield edit
             else:
                 tried.append((edit, first._replace(error=first.error and _AN_ERROR)))
+            if not self._trials.has_effort():
+                return
 
     def _holds(self, edit: Edit) -> bool:
         """With the cases in their own order, and whichever way its sets are walked."""
-        cases = range(len(self._expected))
+        cases = range(len(self._cases.expected))
         return all(
             result.passed
             for set_class in (DescendingSet, AscendingSet)
@@ -129,21 +161,29 @@ class _Search:
 
     def _most_helpful(self, start: _Start, tried: list[tuple[Edit, Result]]) -> list[Edit]:
         """The edits that win most cases or, failing that, come nearest to the answers."""
-        order = start.order()
-        before = self._score(dict(enumerate(start.results)))
-        nearness = self._nearness(order[0], start.results[order[0]])
-        hopeful = [(self._nearness(order[0], first), edit, first) for edit, first in tried]
-        hopeful.sort(key=lambda entry: -entry[0])
-        limit = self._trials.effort + EFFORT_ON_RANKING
+        case, *others = start.order()
+        was, before = start.results[case], self._score(dict(enumerate(start.results)))
+        hopeful = [
+            (edit, first)
+            for edit, first in tried
+            if first.text != was.text or (was.error and first.steps > was.steps)
+        ]
+        hopeful.sort(key=lambda entry: (-self._nearness(case, entry[1]), entry[0].is_loose))
         best: dict[Any, Edit] = {}
-        for near, edit, first in hopeful:
-            if self._trials.effort > min(limit, EFFORT_IN_ALL) or (near < nearness and first.error):
+        alike: Counter[str] = Counter()
+        for edit, first in hopeful:
+            if not self._trials.has_effort() or (first.error and not was.error):
                 break
-            results = dict(zip(order[1:], self._trials.run(edit.version, order[1:]), strict=True))
-            score = self._score(results | {order[0]: first})
-            if score > before:
+            alike[first.text] += 1
+            if alike[first.text] > 3 and not first.passed:
+                continue
+            results = dict(zip(others, self._trials.run(edit.version, others), strict=True))
+            score = self._score(results | {case: first})
+            if score > before or (first.error and score == before):
                 best.setdefault((score, edit.mark), edit)
         ranked = sorted(best, key=lambda key: key[0], reverse=True)
+        scores = [score for score, _ in ranked]  # edits that score the same mostly do the same
+        ranked = [key for n, key in enumerate(ranked) if scores[:n].count(key[0]) < 2]
         return [best[key] for key in ranked[:FIRST_EDITS]]
 
     def _score(self, results: dict[int, Result]) -> tuple[int, float]:
@@ -154,20 +194,41 @@ class _Search:
         """From 0 for an error to 1 for a pass."""
         if result.passed or result.error:
             return float(result.passed)
-        returned, expected = _tokens(result.answer), self._tokens[case]
-        return 0.1 + 0.8 * (returned & expected).total() / (returned | expected).total()
+        if (key := (case, result.text)) not in self._nearnesses:
+            ours, theirs = _tokens(result.text), self._tokens[case]
+            words = [
+                Counter({each for each in side if type(each) is str}) for side in (ours, theirs)
+            ]
+            self._nearnesses[key] = 0.1 + 0.4 * _share(ours, theirs) + 0.4 * _share(*words)
+        return self._nearnesses[key]
 
 
-def _is_sound(first: Edit, second: Edit, pointer: pointers.Pointer, first_wins: bool) -> bool:
+def _share(ours: Counter[Any], theirs: Counter[Any]) -> float:
+    return (ours & theirs).total() / max(1, (ours | theirs).total())
+
+
+def _likeliest(mends: list[Edit]) -> list[Edit]:
+    """Of several mends, some only make up for the fault, or go round the code that holds it."""
+
+    def doubt(mend: Edit) -> tuple[int, ...]:
+        # Where a 0 is taken for false, any edit that keeps the 0 away passes too.
+        unread = sum(len(unread_in(tree)) for tree in mend.version)
+        return mend.advice != FALSY, mend.is_repeated, unread, mend.is_loose, mend.advice == GUARD
+
+    least = min(map(doubt, mends))
+    return [mend for mend in mends if doubt(mend) == least]
+
+
+def _is_sound(first: Edit, second: Edit, pointer: Pointer, first_wins: bool) -> bool:
     """Two edits fit the cases by luck far oftener than one, so a loose one needs support."""
-    loose = [edit for edit in (first, second) if edit.advice in LOOSE]
+    loose = [edit for edit in (first, second) if edit.is_loose]
     if len(pointer.places) == 1:
         is_new_order = any(edit.advice == ORDER for edit in loose)  # it can hide a later mistake
         return not is_new_order and (len(loose) < 2 or all(edit.advice == PART for edit in loose))
-    return not loose or (first_wins and len(loose) == 1 and loose[0].advice != NUDGE)
+    return not loose or (first_wins and len(loose) == 1 and loose[0].advice not in LUCKIEST)
 
 
-def _tokens(answer: Any) -> Counter[Any]:
+def _tokens(answer: str) -> Counter[Any]:
     """Its words and numbers, and each with the next, so that order counts for something."""
-    words = re.findall(r"[^\s\[\]{}',:]+|\[", repr(answer).replace("{'tuple': ", ""))
+    words = re.findall(r"[^\s\[\](){}',:]+|[\[(]", answer.replace("(", "["))
     return Counter([*words, *zip(["", *words], [*words, ""], strict=True)])

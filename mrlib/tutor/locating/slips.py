@@ -5,13 +5,13 @@ import builtins
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
-from itertools import chain, combinations, permutations
+from itertools import combinations, permutations, product
+from types import BuiltinFunctionType, FunctionType
 from typing import Any
 
 from mrlib.tutor.locating.context import NUMBERS, Change, Context
 from mrlib.tutor.locating.trees import (
     Node,
-    bound_in,
     build,
     changed,
     name,
@@ -45,7 +45,7 @@ METHODS = (
     *("append extend add", "strip rstrip lstrip", "lower upper title", "split splitlines"),
     *("isalpha isalnum isdigit", "startswith endswith", "find rfind index count"),
     *("partition rpartition split rsplit", "keys values items", "remove pop", "sort reverse"),
-    *("get setdefault", "match search fullmatch findall", "floor ceil"),
+    *("get setdefault", "match search fullmatch findall", "floor ceil", "log log2 log10"),
 )
 
 
@@ -104,6 +104,20 @@ def arithmetic(at: Context) -> Iterator[Change]:
         yield Change(changed(left, right=changed(node, left=left.right)), advice)
     if isinstance(right, ast.BinOp):
         yield Change(changed(right, left=changed(node, right=right.left)), advice)
+
+
+def operators_for_calls(at: Context) -> Iterator[Change]:
+    """An operator stands where a function that was passed in should do the work."""
+    match at.node:
+        case ast.BinOp(left=left, right=right):
+            forms = ["F(X, Y)"]
+        case ast.Compare(left=left, comparators=[right]):
+            forms = ["F(X, Y)", "F(Y, X)", "not F(X, Y)", "not F(Y, X)", "F(X, Y) == F(Y, X)"]
+        case _:
+            return
+    for function, form in product(at.variables(FunctionType, BuiltinFunctionType), forms):
+        advice = "Look at whether Python's own operator is what should decide this."
+        yield Change(build(form, F=name(function), X=left, Y=right), advice)
 
 
 def _operator(node: Node) -> Node:
@@ -166,7 +180,10 @@ def constants(at: Context) -> Iterator[Change]:
     if isinstance(value, bool):
         others = [not value]
     elif isinstance(value, NUMBERS):
-        others, advice = [value + 1, value - 1, 0, 1, -1, -value], "Look at this number."
+        others, advice = (
+            [value + 1, value - 1, 0, 1, -1, -value, 10 * value],
+            "Look at this number.",
+        )
     elif isinstance(value, str):
         others, advice = _other_strings(value, at), "Look at this string, character by character."
     for other in dict.fromkeys(others):
@@ -198,19 +215,6 @@ def fixed_values(at: Context) -> Iterator[Change]:
             yield Change(name(other), "Look at whether this value is the same in every case.")
 
 
-def repeated_slips(at: Context) -> Iterator[Change]:
-    """The same wrong name or value, wherever it stands in the function."""
-    node, function = at.node, at.site.enclosing(ast.FunctionDef)
-    if not (function and isinstance(node, (ast.Name, ast.Constant)) and at.is_value()):
-        return
-    twins = [part for part in ast.walk(function.node) if _is_twin(node, part)]
-    is_variable = isinstance(node, ast.Name) and node.id in bound_in(function.node)
-    if len(twins) > 1 and node is twins[0] and not is_variable:
-        for change in chain(constants(at), fixed_values(at), names(at)):
-            new = replaced_everywhere(function.node, dict.fromkeys(twins, change.new).get)
-            yield Change(new, f"{change.advice} It stands in more than one place.", node, function)
-
-
 def exchanged_names(at: Context) -> Iterator[Change]:
     """Two variables are each taken for the other, all through a statement or a function."""
     if not isinstance(at.node, ast.stmt) or isinstance(at.node, ast.ClassDef):
@@ -229,10 +233,6 @@ def exchanged_names(at: Context) -> Iterator[Change]:
                 "Look at whether this variable, and another like it, each stand where they should."
             )
             yield Change(replaced_everywhere(at.node, new.get), advice, next(iter(new)))
-
-
-def _is_twin(node: Node, other: Node) -> bool:
-    return type(node) is type(other) and ast.dump(node) == ast.dump(other)
 
 
 def names(at: Context) -> Iterator[Change]:
@@ -254,7 +254,7 @@ def names(at: Context) -> Iterator[Change]:
         for other in _relatives(node.id, FUNCTIONS):
             yield Change(name(other), "Look at whether this is the function that you mean.")
     if at.site.field != "func" or node.id in variables:
-        for other in [*variables, *at.clues.settings]:
+        for other in at.fitting([*variables, *at.clues.settings]):
             if other != node.id:
                 yield Change(name(other), "Look at whether this is the variable that you mean.")
 
@@ -367,6 +367,21 @@ def _regrouped(node: Node) -> Iterator[Change]:
         if isinstance(item, ast.Tuple):
             flat = [*items[:position], *item.elts, *items[position + 1 :]]
             yield Change(changed(node, elts=flat), advice)
+            if len(items) == 2 and len(item.elts) > 1:
+                yield from _exchanged_parts(node, position)
+
+
+def _exchanged_parts(pair: Node, position: int) -> Iterator[Change]:
+    """A part of the key belongs in the value, or the other way round."""
+    advice = "Look at which parts go into the key, and which into the value."
+    several, other = pair.elts[position], pair.elts[1 - position]
+    for number, part in enumerate(several.elts):
+        rest = without(several.elts, number)
+        less = rest[0] if len(rest) == 1 else changed(several, elts=rest)
+        exchanged = changed(several, elts=[*rest[:number], other, *rest[number:]])
+        more = build("(X, Y)", X=other, Y=part) if position else build("(Y, X)", X=other, Y=part)
+        for halves in ([exchanged, part], [less, more], [less, part]):
+            yield Change(changed(pair, elts=halves[::-1] if position else halves), advice)
 
 
 def subscripts(at: Context) -> Iterator[Change]:

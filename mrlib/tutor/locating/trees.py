@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 Node = Any  # of any of the `ast` classes
@@ -69,9 +69,11 @@ def replaced_everywhere(tree: Node, replace: Callable[[Node], Node | None]) -> N
         return [replaced_everywhere(item, replace) for item in tree]
     if not isinstance(tree, ast.AST) or not tree._fields:
         return tree
-    return replace(tree) or changed(
-        tree, **{field: replaced_everywhere(part, replace) for field, part in ast.iter_fields(tree)}
-    )
+    if new := replace(tree):
+        return new
+    old = dict(ast.iter_fields(tree))
+    parts = {field: replaced_everywhere(part, replace) for field, part in old.items()}
+    return tree if parts == old else changed(tree, **parts)
 
 
 def build(template: str, **parts: Node) -> Node:
@@ -83,7 +85,7 @@ def build(template: str, **parts: Node) -> Node:
     return replaced_everywhere(_parsed(template), lambda node: parts.get(getattr(node, "id", "")))
 
 
-@cache
+@lru_cache(4096)
 def _parsed(template: str) -> Node:
     [statement] = ast.parse(template).body
     for node in ast.walk(statement):
@@ -121,10 +123,12 @@ def without(items: list[Node], position: int) -> list[Node]:
     return items[:position] + items[position + 1 :]
 
 
+@lru_cache(4096)
 def names_in(node: Node) -> list[str]:
     return sorted({part.id for part in ast.walk(node) if isinstance(part, ast.Name)})
 
 
+@lru_cache(1024)
 def bound_in(node: Node) -> list[str]:
     """The parameters and variables that this code binds, each once."""
     found = (
@@ -136,9 +140,28 @@ def bound_in(node: Node) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def unread_in(node: Node) -> set[str]:
+    """The variables that an assignment sets, and nothing reads."""
+    parts = list(ast.walk(node))
+    targets = [target for part in parts if isinstance(part, ast.Assign) for target in part.targets]
+    read = (part.id for part in parts if isinstance(part, ast.Name) and type(part.ctx) is ast.Load)
+    return {target.id for target in targets if isinstance(target, ast.Name)}.difference(read)
+
+
 def is_idle(statement: Node) -> bool:
     """Whether it can have no bearing on the answer."""
     match statement:
         case ast.Pass() | ast.Expr(value=ast.Constant() | ast.Call(func=ast.Name(id="print"))):
             return True
     return False
+
+
+def emitted_by(line: Node) -> Node:
+    match line:
+        case ast.Return(value=value) | ast.Expr(ast.Yield(value) | ast.YieldFrom(value)):
+            return value
+    return None
+
+
+def method_called(node: Node) -> str:
+    return getattr(node.func, "attr", "") if isinstance(node, ast.Call) else ""

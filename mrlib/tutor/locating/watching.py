@@ -12,10 +12,11 @@ from mrlib.tutor.locating.trees import Node, changed
 
 WATCHED = (
     *(ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.UnaryOp, ast.IfExp),
-    *(ast.List, ast.Tuple, ast.Set, ast.Dict),
+    *(ast.List, ast.Tuple, ast.Set, ast.Dict, ast.Compare),
     *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
 )
 Samples = dict[type, Any]  # a value of each type that was met
+Log = list[tuple[Node, Any]]  # each statement as it began, and each expression with its value
 
 
 class Watcher(Rewriter):
@@ -24,6 +25,8 @@ class Watcher(Rewriter):
         self._meter = meter
         self.values: dict[Node, Samples] = {}  # of each expression
         self.variables: dict[Node, dict[str, Samples]] = {}  # as each statement that ran began
+        self.logs: list[Log] = [[]]  # one for each case
+        self._by_name: dict[Node, dict[str, list[Any]]] = {}
         self._nodes: list[Node] = []
         meter.builtins |= {"_mr_value": self._note_value, "_mr_variables": self._note_variables}
 
@@ -33,21 +36,39 @@ class Watcher(Rewriter):
         if isinstance(original, WATCHED) and isinstance(getattr(copy, "ctx", ast.Load()), ast.Load):
             # Python 3.11 may place an error in loading a variable at the constant before it.
             return call("_mr_value", ast.copy_location(number, copy), copy, at=copy)
+        if isinstance(original, ast.comprehension):
+            return changed(copy, ifs=[call("_mr_variables", number), *copy.ifs])
         if isinstance(original, ast.stmt):
             body = [statement(call("_mr_variables", number)), copy]
             return changed(ast.If(constant(True), body, []), **NOWHERE)
         return copy
 
+    def values_by_name(self, within: Node) -> dict[str, list[Any]]:
+        """The values that each variable had, anywhere in some code."""
+        if within not in self._by_name:
+            found = self._by_name[within] = {}
+            for node in ast.walk(within):
+                own = {node.id: self.values.get(node, {})} if isinstance(node, ast.Name) else {}
+                for name, samples in self.variables.get(node, own).items():
+                    found.setdefault(name, []).extend(samples.values())
+        return self._by_name[within]
+
     def _note_value(self, number: int, value: Any) -> Any:
-        _note(self.values.setdefault(self._nodes[number], {}), value)
+        node = self._nodes[number]
+        _note(self.values.setdefault(node, {}), value)
+        is_changeable = type(value) in (list, dict) or isinstance(value, set)
+        self.logs[-1].append((node, value.copy() if is_changeable else value))
         return self._meter.weigh(value)  # this call hides the expression from the usual weighing
 
-    def _note_variables(self, number: int) -> None:
-        variables = self.variables.setdefault(self._nodes[number], {})
+    def _note_variables(self, number: int) -> bool:
+        node = self._nodes[number]
+        variables = self.variables.setdefault(node, {})
+        self.logs[-1].append((node, None))
         frame = sys._getframe(1)
         if frame.f_code.co_name != "<module>":
             for name, value in frame.f_locals.items():
                 _note(variables.setdefault(name, {}), value)
+        return True
 
 
 def _note(samples: Samples, value: Any) -> None:
