@@ -3,14 +3,12 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from types import CodeType, FunctionType, MethodType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from mrlib.errors import in_kit
 from mrlib.explain import in_library
-
-CACHED: Any = type(cache(len))
 
 
 class Variable(NamedTuple):
@@ -75,8 +73,8 @@ def _wrapped(thing: Any) -> list[Any]:
         return [thing.__func__]
     if isinstance(thing, property):
         return [thing.fget]
-    if isinstance(thing, CACHED):
-        return [thing.__wrapped__]
+    if hasattr(type(thing), "cache_info"):
+        return [getattr(thing, "__wrapped__", None)]
     if isinstance(thing, type):
         return list(thing.__bases__) if is_own(thing) else []
     if isinstance(thing, FunctionType) and not is_own(thing):  # a library's decorator

@@ -1,0 +1,203 @@
+"""What `mr.check` marks in answers that no rule was written for, with no written hints."""
+
+import json
+import linecache
+import textwrap
+from functools import cache
+
+import pytest
+
+from grader.assignment import find_assignment
+from grader.authoring.mutants import namespace_with_source
+from mrlib.tutor import checking
+from mrlib.tutor.locating import Pointer, pointers
+from mrlib.tutor.table import stored_tables
+
+lesson_named = cache(find_assignment)
+LESSONS = {table.task.id: name for name, tables in stored_tables().items() for table in tables}
+TALLY = """
+    class WordTally:
+        {}
+        def map(self, number, words):
+            for word in words:
+                self.seen[word] = self.seen.get(word, 0) + 1
+        def close(self):
+            yield from self.seen.items()
+"""
+# The exercise, the answer, what is claimed, and the marked parts.
+ANSWERS = {
+    "an endless loop, around one that ends": (
+        "distances",
+        """
+        def distances(links, start):
+            found, edge, step = {start: 0}, {start}, 0
+            def onward(source, target):
+                return [(target, 1) for page in edge if page == source]
+            while edge:
+                step += 1
+                edge = {page for page, _ in mr.map_reduce(onward, mr.sum_values, links)}
+                for page in edge:
+                    found.setdefault(page, step)
+            return found
+        """,
+        pointers.ENDLESS,
+        ["while edge:"],
+    ),
+    "state on a class": ("in_mapper", TALLY.format("seen = {}"), pointers.LASTING, ["self.seen"]),
+    "one key for all": (
+        "inverted_index",
+        """
+        def index_mapper(number, text):
+            yield "all", (number, words_of(text))
+        def index_reducer(key, poems):
+            for word in sorted({word for _, words in poems for word in words}):
+                yield word, sorted(number for number, words in poems if word in words)
+        """,
+        pointers.COSTLY,
+        ['"all"'],
+    ),
+    "a function that is never called": (
+        "engine_sort",
+        "def sort_pairs(pairs, compare):\n    return sorted(pairs)",
+        pointers.UNUSED,
+        ["compare"],
+    ),
+    "a number for a pair": (
+        "better_of",
+        "def better_of(a, b):\n    return max(a[1], b[1])",
+        pointers.WRONG,
+        ["max(a[1], b[1])"],
+    ),
+    "a dict for pairs": (
+        "word_mapper",
+        "def word_mapper(number, words):\n    return {w.lower(): 1 for w in words if w}",
+        pointers.REFUSED,
+        ["{w.lower(): 1 for w in words if w}"],
+    ),
+    "too few parameters": (
+        "word_mapper",
+        "def word_mapper(words):\n    return [(w.lower(), 1) for w in words if w]",
+        pointers.RAISED,
+        ["def word_mapper(words):"],
+    ),
+    "a test that is never true": (
+        "first_digits",
+        """
+        def digit_mapper(year, words):
+            for word in words:
+                if word[:2] in range(9):
+                    yield word, year
+        """,
+        pointers.NEVER,
+        ["word[:2] in range(9)"],
+    ),
+    "repeats lost in a dict": (
+        "engine_group",
+        "def group_pairs(pairs):\n    return list({k: [v] for k, v in pairs}.items())",
+        pointers.LOSS,
+        ["{k: [v] for k, v in pairs}"],
+    ),
+    "a branch that always fails": (
+        "hot_partitioner",
+        """
+        def hot_partitioner(key, partitions, hot):
+            if key in hot:
+                return hot.index(key)
+            return len(hot)
+        """,
+        pointers.TELLTALE,
+        ["return len(hot)"],
+    ),
+    "a condition that has to be invented": (
+        "dead_ends",
+        """
+        def dead_end_mapper(source, target):
+            yield source, 0
+            yield target, 1
+        def dead_end_reducer(page, marks):
+            if sum(marks) > 0:
+                yield page, len(marks)
+        """,
+        pointers.ONE_PLACE,
+        ["sum(marks) > 0"],
+    ),
+    "a value that has to be invented": (
+        "first_digits",
+        """
+        def digit_mapper(year, words):
+            for word in words:
+                if len(word) > 1 and word[0] == "$" and word[1] in "123456789":
+                    yield year, 1
+        """,
+        pointers.ONE_PLACE,
+        ["year"],
+    ),
+    "one slip in two calls": (
+        "fold_in_chunks",
+        """
+        def fold_in_chunks(function, chunks):
+            results = [reduce(chunk, function) for chunk in chunks]
+            return reduce(results, function)
+        """,
+        pointers.ONE_PLACE,
+        ["reduce(chunk, function)"],
+    ),
+    "a fault that a later line could go round": (
+        "sum_reducer",
+        """
+        def sum_reducer(key, values):
+            total = 0
+            for i in range(len(values)):
+                total += i
+            yield key, total
+        """,
+        pointers.ONE_PLACE,
+        ["i"],
+    ),
+    "the wrong part of a record as the key": (
+        "term_frequency",
+        """
+        def frequency_mapper(key, count):
+            yield key[0], (key[1], count)
+        def frequency_reducer(key, values):
+            for other, count in values:
+                yield (key, other), count / sum(each for _, each in values)
+        """,
+        pointers.BOTH_PLACES,
+        ["key[0], (key[1], count)", "(key, other)"],
+    ),
+}
+
+
+@pytest.fixture(autouse=True)
+def no_written_hints(monkeypatch):
+    course = {name: [t._replace(known=[]) for t in ts] for name, ts in stored_tables().items()}
+    monkeypatch.setattr(checking, "stored_tables", lambda: course)
+
+
+def check(exercise, code):
+    code, filename = textwrap.dedent(code), f"<answer {hash(code)}>"
+    linecache.cache[filename] = (len(code), None, code.splitlines(True), filename)
+    namespace = namespace_with_source(lesson_named(LESSONS[exercise]))
+    exec(compile(code, filename, "exec"), namespace)
+    return eval(f"mr.check({exercise!r})", namespace)
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_the_place_is_marked_with_what_was_seen_there(name):
+    exercise, code, claim, parts = ANSWERS[name]
+    report = check(exercise, code)
+    pointer = report.verdicts[0].pointer
+    assert [place.text[place.start : place.end] for place in pointer.places] == parts
+    assert f"Where to look: {claim}" in report.text
+    assert Pointer.from_json(json.loads(json.dumps(pointer))) == pointer
+
+
+def test_a_hint_that_names_no_place_comes_with_a_pointer():
+    [verdict] = check("in_mapper", TALLY.format("seen = {}")).verdicts
+    assert (verdict.mistake, verdict.line.partition("[")[0]) == ("shared-state", "self.seen")
+
+
+def test_a_modules_function_is_not_taken_for_lasting_state():
+    code = "import operator\ndef better_of(a, b):\n    return operator.add(a[1], b[1])"
+    assert check("better_of", code).verdicts[0].pointer.message == pointers.WRONG
