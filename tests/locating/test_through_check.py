@@ -7,6 +7,7 @@ from functools import cache
 
 import pytest
 
+import mrlib as mr
 from grader.assignment import find_assignment
 from grader.authoring.mutants import namespace_with_source
 from mrlib.tutor import checking
@@ -179,6 +180,7 @@ def check(exercise, code):
     code, filename = textwrap.dedent(code), f"<answer {hash(code)}>"
     linecache.cache[filename] = (len(code), None, code.splitlines(True), filename)
     namespace = namespace_with_source(lesson_named(LESSONS[exercise]))
+    namespace["mr"] = mr
     exec(compile(code, filename, "exec"), namespace)
     return eval(f"mr.check({exercise!r})", namespace)
 
