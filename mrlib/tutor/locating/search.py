@@ -25,12 +25,12 @@ from mrlib.tutor.locating.trials import Result, Trials, Version, quietly
 from mrlib.tutor.locating.watching import Watcher
 
 # In steps, from the start of the search; see `trials.py` for what counts.
-EFFORT_ON_RULES = 2_200_000
-EFFORT_ON_ONE_EDIT = 2_900_000
-EFFORT_ON_TWO_EDITS = 4_400_000
-EFFORT_IN_ALL = 4_800_000
-EFFORT_AFTER_A_STOP = 600_000  # the student has already waited for an endless loop to be stopped
-EFFORT_ON_RANKING = 400_000
+EFFORT_ON_RULES = 1_900_000
+EFFORT_ON_ONE_EDIT = 2_400_000
+EFFORT_ON_TWO_EDITS = 3_500_000
+EFFORT_IN_ALL = 3_800_000
+EFFORT_AFTER_A_STOP = 500_000  # the student has already waited for an endless loop to be stopped
+EFFORT_ON_RANKING = 300_000
 _AN_ERROR = Exception()  # kept in place of a real one, which would keep all of its frames
 PASSED_OVER = Exception  # `Unsafe` code, or code so odd that a rule fails: the check must go on
 FIRST_EDITS = 8  # that get a second
