@@ -203,3 +203,17 @@ def test_a_hint_that_names_no_place_comes_with_a_pointer():
 def test_a_modules_function_is_not_taken_for_lasting_state():
     code = "import operator\ndef better_of(a, b):\n    return operator.add(a[1], b[1])"
     assert check("better_of", code).verdicts[0].pointer.message == pointers.WRONG
+
+
+def test_a_global_that_fills_up_is_marked_however_often_the_code_has_run():
+    code = """
+        met = set()
+        def index_mapper(number, text):
+            for word in words_of(text):
+                if word not in met:
+                    met.add(word)
+                    yield word, number
+        earlier = [list(index_mapper(0, text)) for text in {}]
+    """
+    reports = [check("inverted_index", code.format(texts)) for texts in ([], ["my love, thy rose"])]
+    assert [report.verdicts[0].line for report in reports] == ["met.add(word)"] * 2

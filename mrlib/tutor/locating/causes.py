@@ -15,6 +15,7 @@ from mrlib.tutor.locating.trees import Node, bound_in, emitted_by, method_called
 
 MANY_TURNS = {ast.While: 20, ast.For: 1_000}  # a loop that has gone round so often may be endless
 CHANGING = ("append", "extend", "add", "update", "insert", "setdefault", "pop", "remove", "clear")
+CONTAINERS = (list, dict, set, deque)
 FUNCTIONS = (ast.FunctionDef, ast.Lambda)
 COSTS = {
     "keys": "The pairs get their key here. Look at how many of them share one.",
@@ -28,6 +29,20 @@ COSTS = {
 def cause(seen: Evidence) -> Pointer | None:
     finders = (_endless_loops, _lasting_changes, _costs, _unused_parameters)
     return next((pointer for find in finders for pointer in find(seen)), None)
+
+
+def changed_global(seen: Evidence) -> Pointer | None:
+    """One that the code also reads. What a try does then depends on how often it has run before."""
+    program = seen.trials.program
+    holders = [holder for node in seen.sites if isinstance(holder := _changed_by(node), ast.Name)]
+    names = (node for node in seen.sites if isinstance(node, ast.Name) and node not in holders)
+    read = {node.id for node in names}
+    for holder in holders:
+        value = program.values.get(holder.id)
+        is_data = holder.id in program.left_out or isinstance(value, (*CONTAINERS, int, float, str))
+        if is_data and holder.id in read and (pointer := _lasting(seen, holder)):
+            return pointer
+    return None
 
 
 def _endless_loops(seen: Evidence) -> Iterator[Pointer]:
@@ -51,12 +66,21 @@ def _endless_loops(seen: Evidence) -> Iterator[Pointer]:
 
 def _lasting_changes(seen: Evidence) -> Iterator[Pointer]:
     for node in filter(seen.has_run, seen.sites):
-        if (holder := _changed_by(seen, node)) and (why := _why_it_lasts(seen, holder)):
-            advice = f"`{ast.unparse(holder)}` {why}. Look at what else sees the change."
-            yield seen.pointer(pointers.LASTING, holder, advice)
+        if holder := _changed_by(node):
+            kinds = seen.watcher.values.get(holder, ())  # `np.append` doesn't change `np`
+            is_data = holder is node or any(issubclass(kind, CONTAINERS) for kind in kinds)
+            if is_data and (pointer := _lasting(seen, holder)):
+                yield pointer
 
 
-def _changed_by(seen: Evidence, node: Node) -> Node:
+def _lasting(seen: Evidence, holder: Node) -> Pointer | None:
+    if not (why := _why_it_lasts(seen, holder)):
+        return None
+    advice = f"`{ast.unparse(holder)}` {why}. Look at what else sees the change."
+    return seen.pointer(pointers.LASTING, holder, advice)
+
+
+def _changed_by(node: Node) -> Node:
     """The variable or attribute that this sets, or whose contents it changes."""
     match node:
         case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
@@ -69,8 +93,7 @@ def _changed_by(seen: Evidence, node: Node) -> Node:
             return None
     while isinstance(holder, ast.Subscript):
         holder = holder.value
-    kinds = seen.watcher.values.get(holder, ())
-    return holder if any(issubclass(kind, (list, dict, set, deque)) for kind in kinds) else None
+    return holder
 
 
 def _why_it_lasts(seen: Evidence, holder: Node) -> str:

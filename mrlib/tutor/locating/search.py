@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from mrlib.tutor.locating import pointers
 from mrlib.tutor.locating.cases import Cases
-from mrlib.tutor.locating.causes import cause
+from mrlib.tutor.locating.causes import cause, changed_global
 from mrlib.tutor.locating.clues import Clues, gather_clues
 from mrlib.tutor.locating.edits import TIERS, Edit, edits
 from mrlib.tutor.locating.effects import effect
@@ -73,9 +73,9 @@ class _Search:
 
     def pointer(self) -> Pointer | None:
         start = self._start(self._trials.original)
-        if all(result.passed for result in start.results):
-            return None
         seen = Evidence(self._trials, self._cases, start.results, start.watcher)
+        if (pointer := changed_global(seen)) or not seen.failures:
+            return pointer
         is_endless = any(isinstance(result.error, OutOfSteps) for result in start.results)
         tried: list[tuple[Edit, Result]] = []
         for tier in range(INVENTED + 1):
