@@ -46,7 +46,7 @@ def check(answer, filename, with_hints):
     assignment, code = assignment_named(answer["assignment"]), cells_of(answer["code"])[0]
     [table] = [t for t in stored_tables()[assignment.name] if t.task.id == answer["exercise"]]
     table = table if with_hints else table._replace(known=[])
-    namespace = namespace_with_source(assignment)
+    namespace = namespace_with_source(assignment, code)  # with the cells that it needs
     linecache.cache[filename] = (len(code), None, code.splitlines(keepends=True), filename)
     with working_folder(assignment, table.task, answer["code"]):
         exec(compile(code, filename, "exec"), namespace)

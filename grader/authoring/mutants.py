@@ -60,9 +60,9 @@ def _starts_scripts(exercise: Exercise, namespace: Namespace) -> bool:
     return any("streaming" in function.__code__.co_names for function in functions)
 
 
-def namespace_with_source(assignment: Assignment) -> Namespace:
+def namespace_with_source(assignment: Assignment, program: str = "") -> Namespace:
     """The solved notebook's globals, with its definitions made again from source that is kept."""
-    namespace = assignment.namespace()
+    namespace = assignment.namespace(program)
     for number, cell in enumerate(assignment.solved_cells, 1):
         filename = f"<{assignment.name}, code cell {number}>"
         linecache.cache[filename] = (len(cell), None, cell.splitlines(keepends=True), filename)
