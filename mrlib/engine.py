@@ -128,20 +128,22 @@ def regroup_phase(job: Job, keys: list[Any], value_lists: list[list[Any]]) -> tu
 def reduce_phase(job: Job, keys: Iterable[Any], value_lists: Iterable[list[Any]]) -> Reduced:
     """Call the reducer once for each key, with that key's values."""
     outputs: list[Any] = []
-    ends: list[int] = []
+    sizes: list[int] = []
     reducer, close = ask.methods("reduce", job.reducer)
     for key, values in zip(keys, value_lists, strict=True):
         try:
             if type(returned := reducer(key, values)) is tuple:
                 outputs.append(returned)
+                sizes.append(1)
             else:
+                before = len(outputs)
                 for output in emissions(returned):
                     outputs.append(output)  # one by one, so that an endless iterator can be stopped
+                sizes.append(len(outputs) - before)
         except Exception as error:
-            explain.group_failure(job, "reduce", reducer, key, values, error, len(ends))
-        ends.append(len(outputs))
+            explain.group_failure(job, "reduce", reducer, key, values, error, len(sizes))
     outputs += ask.last_outputs(close)
-    return Reduced(outputs, ends)
+    return Reduced(outputs, sizes)
 
 
 def merge_phase(job: Job, parts: list[Reduced]) -> list[Any]:
@@ -153,8 +155,8 @@ def merge_phase(job: Job, parts: list[Reduced]) -> list[Any]:
     if all(part.has_one_output_for_each_key() for part in parts):  # as is usual, and quicker
         outputs = list(chain.from_iterable(part.outputs for part in parts))
         return [outputs[i] for i in order]
-    runs = [part.outputs[first:end] for part in parts for first, end in pairwise([0, *part.ends])]
-    closing = [part.outputs[max(part.ends, default=0) :] for part in parts]
+    runs = [outputs for part in parts for outputs in part.outputs_of_each_key()]
+    closing = [part.outputs[sum(part.sizes) :] for part in parts]
     return list(chain(chain.from_iterable(runs[i] for i in order), *closing))
 
 
@@ -179,7 +181,7 @@ def reduce_task(job: Job, groups: Groups) -> Reduced:
         part = reduce_phase(job, job.watch("keys", keys), value_lists)
     except JobError as error:  # kept for the merge: another partition may fail on an earlier key
         part = Reduced([], [], error=error)
-    return job.watch("reduce", Reduced(part.outputs, part.ends, first_keys, keys, part.error))
+    return job.watch("reduce", Reduced(part.outputs, part.sizes, first_keys, keys, part.error))
 
 
 def run_here(phase: str, task: Function, job: Job, inputs: Iterable[Any]) -> Iterable[Any]:

@@ -1,6 +1,7 @@
 """What a job is made of, how its parts are checked, and how many tasks it gets."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -78,17 +79,19 @@ class Job(NamedTuple):
 
 
 class Reduced(NamedTuple):
-    """One reduce task's outputs. Those of `keys[i]` stop just before `outputs[ends[i]]`."""
+    """One reduce task's outputs. `keys[i]` gave `sizes[i]` of them, and `close` the rest."""
 
     outputs: list[Any]
-    ends: Sequence[int]
+    sizes: list[int]
     keys: Sequence[Any] = ()  # in order; with a `group_key`, the first of each group
     group_keys: Sequence[Any] = ()  # what the reducer was called with
     error: JobError | None = None
 
     def has_one_output_for_each_key(self) -> bool:
-        counting = range(1, len(self.outputs) + 1)
-        return self.ends == counting or self.ends == list(counting)
+        return self.sizes.count(1) == len(self.sizes) == len(self.outputs)
+
+    def outputs_of_each_key(self) -> list[list[Any]]:
+        return [self.outputs[a:b] for a, b in pairwise(accumulate(self.sizes, initial=0))]
 
 
 class Attempt(NamedTuple):

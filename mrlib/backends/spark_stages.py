@@ -10,7 +10,7 @@ import platform
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from time import time
 from typing import Any, NamedTuple
 
@@ -105,22 +105,21 @@ def sample(packed: bytes | None) -> bytes | None:
     if packed is None or (part := tasks.open_part(packed)).error:
         return packed
     keys = list(part.keys[:: len(part.keys) // 100 + 1])
-    return tasks.pack_part(Reduced(keys, range(1, len(keys) + 1), keys, keys))
+    return tasks.pack_part(Reduced(keys, [1] * len(keys), keys, keys))
 
 
 def cut(packed_pivots: bytes, job: Job, packed_parts: Iterable[bytes]) -> list[Any]:
     """Cut one reduce task's outputs into ranges of keys. What `close` gave joins the last."""
     pivots = unpack(packed_pivots)
-    [(outputs, ends, keys, _, _)] = map(tasks.open_part, packed_parts)
+    [(outputs, sizes, keys, _, _)] = map(tasks.open_part, packed_parts)
     in_order, _ = engine.sort_phase(job, {key: [] for key in [*keys, *pivots]})
     rank = {key: place for place, key in enumerate(in_order)}
     cuts = [bisect_left(keys, rank[pivot], key=rank.__getitem__) for pivot in pivots]
-    starts = [0, *ends]
+    starts = [0, *accumulate(sizes)]
     pieces: list[Reduced] = []
     for first, stop in pairwise([0, *cuts, len(keys)]):
         its_outputs = outputs[starts[first] : starts[stop] if len(pieces) < len(cuts) else None]
-        its_ends = [end - starts[first] for end in ends[first:stop]]
-        pieces.append(Reduced(its_outputs, its_ends, keys[first:stop]))
+        pieces.append(Reduced(its_outputs, sizes[first:stop], keys[first:stop]))
     return [{None: [tasks.pack_part(piece)]} for piece in pieces]
 
 

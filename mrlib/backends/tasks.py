@@ -107,16 +107,14 @@ def _opened(parcels: list[bytes]) -> Groups:
 
 def pack_part(part: Reduced) -> bytes:
     """Leave out what `open_part` can work out, when each key has one output, `(key, ...)`."""
-    outputs, ends, keys, group_keys, error = part
-    ends_told = None if part.has_one_output_for_each_key() else ends
-    keyed = not ends_told and len(keys) == len(outputs) and set(map(type, outputs)) == {tuple}
+    outputs, sizes, keys, group_keys, error = part
+    keyed = part.has_one_output_for_each_key() and set(map(type, outputs)) == {tuple}
     keyed = keyed and all(outputs) and all(map(is_, keys, map(itemgetter(0), outputs)))
-    told = outputs, ends_told, None if keyed else keys, None if group_keys is keys else group_keys
+    told = outputs, sizes, None if keyed else keys, None if group_keys is keys else group_keys
     return pack_many((*told, error), len(outputs) + len(keys), REDUCED)
 
 
 def open_part(packed: bytes) -> Reduced:
-    outputs, ends, keys, group_keys, error = unpack(packed)
-    ends = range(1, len(outputs) + 1) if ends is None else ends
+    outputs, sizes, keys, group_keys, error = unpack(packed)
     keys = list(map(itemgetter(0), outputs)) if keys is None else keys
-    return Reduced(outputs, ends, keys, keys if group_keys is None else group_keys, error)
+    return Reduced(outputs, sizes, keys, keys if group_keys is None else group_keys, error)

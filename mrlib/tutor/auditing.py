@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from copy import deepcopy
 from functools import partial
-from itertools import islice, pairwise
+from itertools import islice
 from math import inf
 from textwrap import fill
 from typing import Any
@@ -236,8 +236,8 @@ def _outputs_by_key(job: Job, records: list[Record], direction: int) -> dict[Any
         if step == "group":
             return {key: values[::direction] for key, values in data.items()}
         if step == "reduce":
-            for key, (first, end) in zip(data.group_keys, pairwise([0, *data.ends]), strict=False):
-                outputs[key] = thaw(freeze(data.outputs[first:end], inf))
+            for key, its_outputs in zip(data.group_keys, data.outputs_of_each_key(), strict=False):
+                outputs[key] = thaw(freeze(its_outputs, inf))
         return data
 
     _answer(job._replace(watch=watch), records)
