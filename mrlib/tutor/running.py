@@ -19,6 +19,7 @@ from mrlib.tutor import accidents
 from mrlib.tutor.auditing import Auditor
 from mrlib.tutor.budgets import cost_of
 from mrlib.tutor.freezing import SIZE_LIMIT, freeze
+from mrlib.tutor.stopping import CHECK_FILE
 from mrlib.tutor.table import Case, Finding, Outcome, Results, Task
 from mrlib.unfinished import REACHED, Unfinished, is_stub, require_written
 
@@ -133,7 +134,7 @@ def misspellings(name: str, others: list[str]) -> list[str]:
 
 @cache
 def compiled(source: str, mode: str = "eval") -> CodeType:
-    return compile(source, "<mrlib check>", mode)
+    return compile(source, CHECK_FILE, mode)
 
 
 def _outcome(guard: Guard, run: Callable[[], Outcome]) -> Outcome:

@@ -15,6 +15,7 @@ GRACE = 0.2  # before the stop may fall in the engine or a library, which may be
 WAIT_SECONDS = 10.0
 SLEEP_SECONDS = 1.2  # in its place, for code that calls `sleep`, where load is not the likely cause
 NEVER_STOPPED = ("mrlib.tutor.", "copy", "contextlib")  # they put the notebook back as it was
+CHECK_FILE = "<mrlib check>"  # an exercise's own calls and set-up, which may have to tidy up too
 SPINS = bytes([opmap["JUMP_BACKWARD"], 1])  # `while True: pass`, where Python 3.11 sees no lines
 
 
@@ -85,7 +86,8 @@ class _Clock:
 
 def _is_students(frame: FrameType) -> bool:
     in_kit = str(frame.f_globals.get("__name__")).partition(".")[0] == "mrlib"
-    return not in_kit and not in_library(frame.f_code.co_filename)
+    filename = frame.f_code.co_filename
+    return not (in_kit or filename == CHECK_FILE or in_library(filename))
 
 
 class _Rearm:

@@ -98,3 +98,12 @@ def test_extra_credit_follows_the_work_that_is_really_shared_out():
 def test_one_slip_in_the_engine_costs_one_criterion(slip):
     [verdict] = verdicts("engine", slip)
     assert sum(not met for _, met in verdict.met) == 1
+
+
+@pytest.mark.parametrize("exercise", ["engine_sort", "engine"])
+def test_an_endless_answer_leaves_no_profiler_to_slow_the_kernel(exercise):
+    endless = "def sort_pairs(pairs, compare):\n    while pairs:\n        pairs = pairs[::-1]"
+    before = sys.getprofile()
+    report = eval(f"mr.check({exercise!r})", ASSIGNMENT.namespace(endless) | {"mr": mr})
+    assert report.verdicts[0].mistake == "endless"
+    assert sys.getprofile() is before
