@@ -4,9 +4,6 @@ Each rival is a context manager that warms up and gives a function from a worklo
 All start from a list in this process and end with a sorted list in it, as `mr.map_reduce` does.
 """
 
-import json
-import subprocess
-import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -14,7 +11,6 @@ from contextlib import contextmanager
 from multiprocessing import get_context
 from operator import add, itemgetter
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from engine_workloads import Workload
@@ -67,46 +63,4 @@ def dask_bag() -> Iterator[Engine]:
         return sorted(totals.compute(scheduler="processes", pool=pool), key=itemgetter(0))
 
     with ProcessPoolExecutor(CORES, get_context("spawn")) as pool:
-        yield run
-
-
-MRJOB_SCRIPT = """
-import sys
-sys.path.insert(0, {folder!r})
-from engine_workloads import {mapper} as each
-from mrjob.job import MRJob
-from mrjob.protocol import JSONProtocol
-
-class Count(MRJob):
-    INPUT_PROTOCOL = JSONProtocol
-
-    def mapper(self, number, text):
-        return each(number, text)
-
-    def reducer(self, key, counts):
-        yield key, sum(counts)
-
-    combiner = reducer
-
-if __name__ == "__main__":
-    Count.run()
-"""
-
-
-@contextmanager
-def mrjob() -> Iterator[Engine]:
-    """For sums under text keys only. Its local runner starts afresh for each job."""
-    import mrjob.job  # noqa: F401
-
-    def run(job: Workload) -> list[Any]:
-        script = Path(folder, "count.py")
-        source = MRJOB_SCRIPT.format(folder=str(HERE), mapper=job.mapper.__name__)
-        script.write_text(source, encoding="utf-8")
-        lines = "".join(f"{number}\t{json.dumps(text)}\n" for number, text in job.records)
-        command = [sys.executable, script, "--no-conf", "-r", "local", f"--num-cores={CORES}"]
-        done = subprocess.run(command, input=lines.encode(), capture_output=True, check=True)
-        rows = (line.split(b"\t") for line in done.stdout.splitlines())
-        return sorted(tuple(map(json.loads, row)) for row in rows)
-
-    with TemporaryDirectory() as folder:
         yield run

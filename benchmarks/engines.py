@@ -1,4 +1,4 @@
-"""Time mrlib beside a dict loop, PySpark, Dask and mrjob, and check that their answers agree.
+"""Time mrlib beside a dict loop, PySpark and Dask, and check that their answers agree.
 
     pip install -e ".[bench]"
     python benchmarks/engines.py [rivals] [shapes] [large] [memory]
@@ -30,7 +30,7 @@ OURS: dict[str, Engine] = {
     f"Processes({CORES})": lambda job: mr.map_reduce(*job, backend=mr.Processes(CORES)),
     "mr.Spark": lambda job: mr.map_reduce(*job, backend=mr.Spark(f"local[{CORES}]")),
 }
-RIVALS = {"PySpark": rivals.pyspark, "Dask bag": rivals.dask_bag, "mrjob": rivals.mrjob}
+RIVALS = {"PySpark": rivals.pyspark, "Dask bag": rivals.dask_bag}
 STREAM = """
 import mrlib as mr, engine_workloads as work
 lines = list(work.text(300_000, {seed}))
@@ -43,10 +43,8 @@ assert sum(count for _, count in outputs) == {pairs}
 def race(title: str, job: Workload, engines: dict[str, Engine], rounds: int) -> None:
     expected = rivals.dict_loop(job)
     best = dict.fromkeys(engines, float("inf"))
-    for lap in range(rounds):
+    for _ in range(rounds):
         for name, engine in engines.items():
-            if name == "mrjob" and lap:  # slow, and has nothing to keep warm
-                continue
             gc.collect()
             gc.freeze()  # no engine pays for rereading the benchmark's own data
             start = perf_counter()
@@ -114,7 +112,7 @@ def warm_engines(stack: ExitStack, names: list[str], job: Workload) -> dict[str,
             print(f"{name} is left out: {error}")
     if "PySpark" not in engines:
         del engines["mr.Spark"]
-    for name in 2 * [name for name in engines if name != "mrjob"]:
+    for name in 2 * [*engines]:
         engines[name](job)
     return engines
 
@@ -134,7 +132,7 @@ def main() -> None:
     kmers = Workload(work.each_kmer, mr.sum_values, work.windows(SIZE, seed))
     with ExitStack() as stack:
         engines = warm_engines(stack, options.rivals, words._replace(records=lines[:20_000]))
-        quick = {name: engines[name] for name in engines if name not in ("Dask bag", "mrjob")}
+        quick = {name: engines[name] for name in engines if name != "Dask bag"}
         if "rivals" in parts:
             race("3 million words", words, engines, rounds)
             race("9-mers of 3 million bases", kmers, engines, rounds)

@@ -76,7 +76,7 @@ def demo(out: Out, no_sandbox: NoSandbox = False) -> None:
     _tell(grade_class(assignment, Inputs(folder, is_demo=True), out, not no_sandbox), out)
 
 
-def _tell(summary: "Summary", out: Path) -> None:
+def _tell(summary: Summary, out: Path) -> None:
     from grader.reports.summary import as_text
 
     typer.echo(as_text(summary, out))

@@ -12,7 +12,7 @@ from mrlib.datasets.text import DataError
 def in_one_line() -> Iterator[None]:
     try:
         yield
-    except (GraderError, DataError):
+    except GraderError, DataError:
         raise
     except Exception as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]

@@ -21,17 +21,17 @@ def as_results(content: Any, table: Table) -> Results | None:
         if len(outcomes) > len(table.expected) or len(findings) > FINDINGS_LIMIT:
             return None
         return Results(
-            list(map(_outcome, outcomes, table.expected)),
+            list(map(_outcome, outcomes, table.expected, strict=False)),
             [Finding(_short_name(mistake), as_text(message)) for mistake, message in findings],
         )
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         return None
 
 
 def as_pointer(content: Any) -> Pointer | None:
     try:
         return Pointer.from_json(content)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
 
 

@@ -32,7 +32,7 @@ GROWING |= {np.floor_divide}
 class Checked(np.ndarray):
     """A column whose operators raise wherever NumPy's answer would not be Python's."""
 
-    def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **options: Any) -> Any:
+    def __array_ufunc__(self, ufunc: Any, method: str, /, *operands: Any, **options: Any) -> Any:
         if method != "__call__":
             raise ValueError("it mixes values from different rows")
         outs = options.pop("out", ())

@@ -1,8 +1,10 @@
 """What a job is made of, how its parts are checked, and how many tasks it gets."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import reduce
 from itertools import accumulate, pairwise
 from numbers import Integral
+from operator import add
 from typing import Any, NamedTuple
 
 from mrlib.emit import PerTask, watch_returns
@@ -26,7 +28,7 @@ def sum_values(key: Any, values: list[Any]) -> Iterator[Pair]:
     >>> list(sum_values("the", [1, 1, 3]))
     [('the', 5)]
     """
-    yield key, sum(values)
+    yield key, reduce(add, values, 0)  # `sum` would round floats unlike the running total
 
 
 def pass_through(key: Any, value: Any) -> Pair:

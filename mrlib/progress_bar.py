@@ -5,15 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from operator import length_hint
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 from mrlib.notebook import in_kernel
 
-Item = TypeVar("Item")
 PATIENCE = 2.0  # seconds
 
 
-def progress(items: Iterable[Item], unit: str = "records") -> Iterator[Item]:
+def progress[Item](items: Iterable[Item], unit: str = "records") -> Iterator[Item]:
     """The same items, with a bar on screen if working through them takes a while.
 
     >>> list(progress("abc"))
@@ -23,7 +22,7 @@ def progress(items: Iterable[Item], unit: str = "records") -> Iterator[Item]:
     return follow(items, bar.advance, bar.close)
 
 
-def follow(
+def follow[Item](
     items: Iterable[Item], advance: Callable[[int], None], close: Callable[[], Any] = bool
 ) -> Iterator[Item]:
     """The same items. Now and then `advance` is told about how many more have been taken."""

@@ -7,20 +7,19 @@ permissions:
 
 jobs:
   everything:
-    name: All the tests, Python ${{ matrix.python }}
+    name: All the tests
     runs-on: ubuntu-24.04
     timeout-minutes: 90
-    strategy:
-      fail-fast: false
-      matrix:
-        python: ["3.11", "3.13"]
     container:
       # .ci/run installs packages that Debian has and Ubuntu lacks.
-      image: python:${{ matrix.python }}-bookworm
+      image: python:3.15-bookworm
       # The tests of confinement make namespaces and mounts, and start gVisor.
       options: --privileged --init --shm-size 2g
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
+        with:
+          node-version: 26
       - uses: mamba-org/setup-micromamba@v2
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
@@ -32,19 +31,18 @@ jobs:
       - run: HOME=/root bash .ci/run
 
   systems:
-    name: Lessons and grading on ${{ matrix.system }}, Python ${{ matrix.python }}
+    name: Lessons and grading on ${{ matrix.system }}
     runs-on: ${{ matrix.system }}
     timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
         system: [ubuntu-latest, macos-latest, windows-latest]
-        python: ["3.11", "3.13"]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
       - run: python -m pip install ".[dev]"
       - run: pytest tests/platforms/anywhere.py
 
@@ -59,9 +57,9 @@ jobs:
     env:
       MRLIB_TEST_ENGINE: ${{ matrix.engine }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.13"
+          python-version-file: .python-version
       - run: python -m pip install -e ".[dev]"
       - run: pytest tests/platforms/test_container.py -k real_engine

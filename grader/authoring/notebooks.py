@@ -34,7 +34,7 @@ def student_notebook(assignment: Assignment) -> str:
 def has_been_typed_in(path: Path) -> bool:
     try:
         notebook = nbformat.read(path, as_version=4)
-    except (ValueError, nbformat.ValidationError):
+    except ValueError, nbformat.ValidationError:
         return True
     as_written = notebook.metadata.get("mrlib", {}).get("fingerprint")
     return as_written != fingerprint_of(

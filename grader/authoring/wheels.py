@@ -16,6 +16,7 @@ from mrlib.tutor.table import SUFFIX, TABLES, to_json
 
 TABLES_FOLDER = "mrlib/tutor/tables/"
 PURE = "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+STUDENTS_PYTHON = ">=3.13"  # Colab's. Pyodide's is 3.14
 # Those of the kit's dependencies that `mrlib` or a lesson uses. IPython is left to Jupyter.
 STUDENTS_NEED = {
     *("chardet", "cloudpickle", "matplotlib", "networkx", "numpy", "openpyxl", "pandas"),
@@ -77,7 +78,8 @@ def _package(folder: Path, name: str, without: list[Path]) -> dict[str, bytes]:
 def _metadata(version: str, with_grader: bool) -> dict[str, str]:
     kit = distribution("mrlib")
     lines = ["Metadata-Version: 2.1", "Name: mrlib", f"Version: {version}"]
-    lines += [f"Requires-Python: {kit.metadata['Requires-Python']}", "Provides-Extra: spark"]
+    python = kit.metadata["Requires-Python"] if with_grader else STUDENTS_PYTHON
+    lines += [f"Requires-Python: {python}", "Provides-Extra: spark"]
     for requirement in map(Requirement, kit.requires or []):
         marker = str(requirement.marker)
         wanted = with_grader or requirement.name in STUDENTS_NEED

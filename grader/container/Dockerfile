@@ -1,4 +1,4 @@
-ARG PYTHON=3.13
+ARG PYTHON=3.15
 FROM docker.io/library/python:${PYTHON}-slim
 LABEL mrgrade=examiner
 RUN apt-get update && apt-get install --yes --no-install-recommends libseccomp2

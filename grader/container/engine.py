@@ -96,7 +96,7 @@ class Engine(NamedTuple):
                 if container.end() != 0:  # it may have outlived the engine's client
                     self._ask("rm", "--force", name)
 
-    def _ask(self, *arguments: str) -> "subprocess.CompletedProcess[bytes]":
+    def _ask(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
         command = [self.program, *arguments]
         try:
             return subprocess.run(

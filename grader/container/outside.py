@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
 
 from grader.assignment import Assignment
 from grader.container.engine import Container, Engine, installed_engines
@@ -22,7 +21,6 @@ from grader.sandbox.holds import WORDS
 from grader.submissions import Ungradable, Work
 from grader.submissions.files import CLUTTER, File
 
-Key = TypeVar("Key")
 LIST_IT = 'list it in the settings file, as in libraries = ["nltk"]'
 REMEDIES = {  # in place of those that would not reach the container
     WORDS["module"][1]: WORDS["module"][1].replace("install it beside the grader", LIST_IT),
@@ -33,7 +31,7 @@ REMEDIES = {  # in place of those that would not reach the container
 @contextmanager
 def examiner_in_a_container(
     refusal: CannotConfine, assignment: Assignment, settings: Settings, protected: Sequence[Path]
-) -> Iterator["ContainedExaminer"]:
+) -> Iterator[ContainedExaminer]:
     """Raises the `refusal` again where there is no engine."""
     engine = _running_engine(refusal)
     print(f"Students' code runs in a container, with {engine.name.title()}.", file=sys.stderr)
@@ -51,7 +49,7 @@ class ContainedExaminer:
     def __init__(self, container: Container, folder: Path) -> None:
         self._container, self._folder = container, folder
 
-    def examine(self, works: Iterable[tuple[Key, Work]]) -> Iterator[tuple[Key, Examined]]:
+    def examine[Key](self, works: Iterable[tuple[Key, Work]]) -> Iterator[tuple[Key, Examined]]:
         numbered = enumerate(works)
         keys: dict[int, Key] = {}
         while (message := from_container(self._container.read_line())) != DONE:

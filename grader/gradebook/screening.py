@@ -22,7 +22,7 @@ class Version(NamedTuple):
     failed: tuple[str, ...] = ()  # the exercises that lost points
 
     @classmethod
-    def of(cls, student: Student, work: Work | None, verdicts: list[Verdict]) -> "Version":
+    def of(cls, student: Student, work: Work | None, verdicts: list[Verdict]) -> Version:
         files = " ".join(sorted({each.digest for each in student.submissions}))
         if not work:
             return cls(files)

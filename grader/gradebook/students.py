@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from typing import Generic, TypeVar
 from unicodedata import normalize
 
 from grader.errors import GraderError
@@ -14,7 +13,6 @@ from grader.gradebook.settings import Settings
 from grader.gradebook.worksheets import group_key
 from grader.submissions import Download, Submission
 
-T = TypeVar("T")
 EVERYONE = "everyone"
 NOTHING = "Nothing was handed in."
 NO_GROUP = (
@@ -28,7 +26,7 @@ class Student:
     id: str
     name: str = ""
     submissions: list[Submission] = field(default_factory=list)  # their own first
-    partners: list["Student"] = field(default_factory=list)
+    partners: list[Student] = field(default_factory=list)
     row: Row | None = None
     doubts: list[str] = field(default_factory=list)
     aliases: list[str] = field(default_factory=list)
@@ -36,7 +34,7 @@ class Student:
     group: str = ""  # the LMS's, whose members all get what is sent back to it
 
 
-class Directory(Generic[T]):
+class Directory[T]:
     """Finds people by any of their names: as it is spelled, or else as a spreadsheet left it."""
 
     def __init__(self) -> None:

@@ -30,7 +30,7 @@ class Score(NamedTuple):
     line: str
 
     @classmethod
-    def of(cls, verdict: Verdict) -> "Score":
+    def of(cls, verdict: Verdict) -> Score:
         message = without_addresses(verdict.message[:1000])  # differs by the run
         unmet = tuple(rule.name for rule, met in verdict.met if not met)
         return cls(

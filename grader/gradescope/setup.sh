@@ -10,12 +10,12 @@ if ! python3 -m pip --version >/dev/null 2>&1; then
     apt-get install --yes python3-pip
 fi
 
-# Ubuntu 22.04 has Python 3.10, and of 3.11 only a release candidate, so uv fetches one.
+# Gradescope's Ubuntu has an older Python, so uv fetches one.
 python3 -m pip install --quiet --no-cache-dir --target "$kit/tools" uv
 export UV_PYTHON_INSTALL_DIR="$kit/python"
 export UV_NO_CACHE=1  # a cache would be one more copy of the solutions
 # Not a Python in root's home, which students' code could not read.
-PATH=/usr/local/bin:/usr/bin:/bin "$kit/tools/bin/uv" venv --python '>=3.11.1,<3.14' "$kit/venv"
+PATH=/usr/local/bin:/usr/bin:/bin "$kit/tools/bin/uv" venv --python 3.15 "$kit/venv"
 "$kit/tools/bin/uv" pip install --compile-bytecode --python "$kit/venv" \
     "$root"/source/mrlib-*.whl -r "$root/source/libraries.txt"
 

@@ -22,7 +22,7 @@ class Picture(msgspec.Struct, frozen=True):
     encoded: bytes
 
     @classmethod
-    def saved_as(cls, kind: str, text: str) -> "Picture":
+    def saved_as(cls, kind: str, text: str) -> Picture:
         if kind == SVG and "<" in text:
             return cls(kind, b64encode(text.encode()))
         return cls(kind, text.encode().translate(None, NOT_BASE64))
@@ -35,7 +35,7 @@ class Picture(msgspec.Struct, frozen=True):
     def size(self) -> int:
         return len(self.encoded) * 3 // 4
 
-    def within(self, size: int) -> "Picture | None":
+    def within(self, size: int) -> Picture | None:
         """The sharpest form that takes no more bytes than that, if there is one."""
         if self.size <= size:
             return self

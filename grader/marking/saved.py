@@ -4,7 +4,7 @@ import codecs
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -28,7 +28,7 @@ class Edit(msgspec.Struct, kw_only=True):
     def key(self) -> Key:
         return self.part, self.id
 
-    def builds_on(self, other: "Edit") -> bool:
+    def builds_on(self, other: Edit) -> bool:
         return all(self.seen.get(visit, 0) >= count for visit, count in other.seen.items())
 
 
@@ -63,9 +63,6 @@ class Saved(msgspec.Struct):
     marks: list[Mark]
 
 
-AnEdit = TypeVar("AnEdit", Item, Mark)
-
-
 def is_marking_file(path: Path) -> bool:
     with path.open("rb") as file:
         start = file.read(200)
@@ -82,7 +79,7 @@ def read_saved(path: Path, assignment: str) -> Saved:
     return saved
 
 
-def merged(edits: Iterable[AnEdit]) -> dict[Key, list[AnEdit]]:
+def merged[AnEdit: (Item, Mark)](edits: Iterable[AnEdit]) -> dict[Key, list[AnEdit]]:
     """The last version of each; or several, where markers disagree and neither saw the other's."""
     versions = defaultdict(list)
     for edit in edits:
@@ -90,7 +87,7 @@ def merged(edits: Iterable[AnEdit]) -> dict[Key, list[AnEdit]]:
     return {key: _last(versions[key]) for key in sorted(versions)}
 
 
-def _last(versions: list[AnEdit]) -> list[AnEdit]:
+def _last[AnEdit: (Item, Mark)](versions: list[AnEdit]) -> list[AnEdit]:
     by_value = defaultdict(list)
     for edit in sorted(versions, key=msgspec.json.encode):
         if not any(other.builds_on(edit) and other.seen != edit.seen for other in versions):

@@ -81,12 +81,6 @@ def names_in(statement: ast.stmt, code: CodeType, outer: frozenset[str]) -> Name
     )
 
 
-def bound_in(module: ast.Module) -> frozenset[str]:
-    """For code that can't be compiled here."""
-    nodes = (n for s in module.body for n in ([s] if isinstance(s, DEFINITIONS) else _nodes(s)))
-    return frozenset(name for node in nodes for name in _bound_by(node))
-
-
 def _magics(nodes: list[ast.AST]) -> Iterator[tuple[str, str]]:
     """Each one's name, and its line or its cell."""
     for node in nodes:

@@ -7,9 +7,6 @@ import textwrap
 import warnings
 from typing import NamedTuple
 
-from grader.notebook.names import bound_in
-from grader.notebook.newer_python import in_older_syntax
-
 EFFORT = 3_000_000  # characters parsed, over all the tries at one cell
 EFFORT_PER_STATEMENT = 300
 TOO_LONG = "There is too much code here, or too much that is not Python."
@@ -30,7 +27,6 @@ class Broken(NamedTuple):
     line: int
     message: str
     defines: list[str]  # the functions that it was meant to
-    newer: frozenset[str] | None = None  # if a newer Python reads it, the names that it binds
 
 
 class Parsed(NamedTuple):
@@ -48,8 +44,7 @@ def parse_cell(source: str) -> Parsed:
         python, effort = _translate(source)
         lines = python.split("\n")
         tree = _parse(lines)
-    command = isinstance(tree, SyntaxError) and AUTOMAGIC.fullmatch(source.strip())
-    if command and in_older_syntax(source) == source:
+    if isinstance(tree, SyntaxError) and (command := AUTOMAGIC.fullmatch(source.strip())):
         lines = [f"get_ipython().run_line_magic{command.groups()!r}"]
         tree = _parse(lines)
     broken: list[Broken] = []
@@ -91,7 +86,7 @@ def _parse(lines: list[str]) -> ast.Module | SyntaxError:
             return ast.parse("\n".join(lines))
     except SyntaxError as error:
         return error
-    except (ValueError, RecursionError, MemoryError):
+    except ValueError, RecursionError, MemoryError:
         longest = max(range(len(lines)), key=lambda number: len(lines[number]))
         return SyntaxError("Python can't read this", ("", longest + 1, 0, ""))
 
@@ -111,9 +106,6 @@ def _remove_statement(lines: list[str], number: int, error: SyntaxError) -> Brok
     end = next((n for n in range(number + 1, len(lines)) if _starts(lines, n)), len(lines))
     message = syntax_message(error, lines[_line_of(error, lines)])
     removed, lines[start:end] = lines[start:end], [""] * (end - start)
-    older = _parse(in_older_syntax("\n".join(removed)).split("\n"))
-    if isinstance(older, ast.Module) and isinstance(_parse(removed), SyntaxError):
-        return Broken(start + 1, message, _defined(removed), bound_in(older))
     return Broken(start + 1, message, _defined(removed))
 
 

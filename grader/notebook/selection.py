@@ -54,7 +54,8 @@ class Notebook:
 
     def cells_to_run(self, wanted: Collection[str]) -> list[int]:
         """Every cell but the handout's own, unedited, that bind no name which anything run uses."""
-        return sorted(_closure(list(map(_of_cell, self.cells, self._effects)), self.own, wanted))
+        effects = list(map(_of_cell, self.cells, self._effects, strict=True))
+        return sorted(_closure(effects, self.own, wanted))
 
     def steps(self, wanted: Collection[str]) -> list[Step]:
         """Those cells' statements."""

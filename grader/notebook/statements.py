@@ -27,8 +27,7 @@ class Statement(NamedTuple):
 
     def reads_at_once(self) -> bool:
         """False if it makes a function or a generator, which may read its names later."""
-        inner = (each.co_name for each in self.code.co_consts if type(each) is CodeType)
-        return all(name in ("<listcomp>", "<setcomp>", "<dictcomp>") for name in inner)
+        return CodeType not in map(type, self.code.co_consts)
 
     def is_slow_import(self) -> bool:
         return any(module.partition(".")[0] in SLOW_TO_IMPORT for module in self.imports)

@@ -48,7 +48,7 @@ class Memory:
                 "data differ."
             )
 
-    def __enter__(self) -> "Memory":
+    def __enter__(self) -> Memory:
         try:
             self.inputs = Recalled(self._given, self.last, self._copies)
         except BaseException:

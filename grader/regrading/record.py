@@ -66,10 +66,10 @@ class Record(msgspec.Struct):
     ties: dict[str, Version] = {}
     accounted: dict[str, list[float]] = {}  # see Upload
     lacks: list[str] = []  # the kinds of input that counted, but of which there is no copy
-    others: list["Record"] = []  # of other assignments and classes graded here, the latest first
+    others: list[Record] = []  # of other assignments and classes graded here, the latest first
 
     @property
-    def runs(self) -> list["Record"]:
+    def runs(self) -> list[Record]:
         """This and the others, each by itself."""
         return [run for run in [replace(self, others=[]), *self.others] if run.results]
 

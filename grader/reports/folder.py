@@ -36,7 +36,7 @@ class OutputFolder:
                     f"The results would overwrite {path}. Rename it, or change --out."
                 )
 
-    def __enter__(self) -> "OutputFolder":
+    def __enter__(self) -> OutputFolder:
         self._made = [path for path in [self.own, *self.own.parents] if not path.exists()]
         try:
             self.own.mkdir(parents=True, exist_ok=True)

@@ -60,7 +60,7 @@ class Attempt:
         self.starved = False
         self._faults: list[Obstacle] = []  # ours, met as a statement ran
 
-    def run(self, runner: Runner) -> "Attempt":
+    def run(self, runner: Runner) -> Attempt:
         while waiting := [number for number in self._tables if number not in self.results]:
             stops = {number: ending.call for number, ending in self._stopped.items()}
             ending, replies = self._ask(runner, [Exercise(n, stops.get(n, 0)) for n in waiting])
@@ -118,20 +118,10 @@ class Attempt:
             for number, step in enumerate(self._steps, 1)
             if number in replies
         }
-        events = [
-            ((step.cell, step.statement.line), step.binds, failure and failure.obstacle)
-            for step in self._steps
-            for failure in [self.failures.get(step.place)]
-        ]
-        events += [
-            ((number, broken.line), broken.newer, Obstacle("python", ""))
-            for number in self._plan.own
-            for broken in self._plan.cells[number].broken
-            if broken.newer
-        ]
         self._unbound = Unbound()
-        for _, names, obstacle in sorted(events, key=lambda event: event[0]):
-            self._unbound.note(names, obstacle)
+        for step in self._steps:
+            failure = self.failures.get(step.place)
+            self._unbound.note(step.binds, failure and failure.obstacle)
 
     def _after_statement(self, ending: Ending) -> None:
         if ending.reason == "total" or not ending.step or self._accidents >= PATIENCE:

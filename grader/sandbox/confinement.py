@@ -5,7 +5,6 @@ import os
 import struct
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
 
 import py_landlock as landlock
 from py_landlock import AccessFs, abi
@@ -15,7 +14,6 @@ from grader.sandbox.syscalls import Filter
 
 READ = AccessFs.READ_FILE | AccessFs.EXECUTE
 NO_NEW_PRIVILEGES, CAPABILITIES_V3, READ_ANY_FILE = 38, 0x20080522, 1 << 2
-Layer = TypeVar("Layer")
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
@@ -54,7 +52,7 @@ class Confinement:
             self._layer(self._plain_filter.load)
         return listener
 
-    def _layer(self, make: Callable[[], Layer]) -> Layer | None:
+    def _layer[Layer](self, make: Callable[[], Layer]) -> Layer | None:
         with suppress(*(OSError, RuntimeError, landlock.LandlockError) if self._user else ()):
             return make()
         return None

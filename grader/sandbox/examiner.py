@@ -14,7 +14,6 @@ from itertools import count, repeat
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Lock
-from typing import TypeVar
 
 import psutil
 
@@ -34,7 +33,6 @@ from mrlib.tutor.table import Table
 
 __all__ = ["Examined", "Examiner"]
 
-Key = TypeVar("Key")
 Desk = dict[bool, WarmServer]  # one worker's servers, by whether they load large libraries
 # What a server loads once, in place of each student's process, for code that seems to need it.
 LIBRARIES = {
@@ -92,7 +90,7 @@ class Examiner:
     def tables(self) -> list[Table]:
         return tables_for_a_class(self._assignment)
 
-    def __enter__(self) -> "Examiner":
+    def __enter__(self) -> Examiner:
         if self._sandbox and sys.platform != "linux":
             raise CannotConfine("it is not Linux")
         self._require_room()
@@ -120,7 +118,7 @@ class Examiner:
     def __exit__(self, *_: object) -> None:
         self._close()
 
-    def examine(self, works: Iterable[tuple[Key, Work]]) -> Iterator[tuple[Key, Examined]]:
+    def examine[Key](self, works: Iterable[tuple[Key, Work]]) -> Iterator[tuple[Key, Examined]]:
         """Yield each key with its result, as they come."""
         finished: SimpleQueue[Future[tuple[Key, Examined]]] = SimpleQueue()
         assignment, under_way = self._assignment, 0
@@ -140,7 +138,7 @@ class Examiner:
         [(_, examined)] = self.examine([(None, work)])
         return examined
 
-    def _examine(self, key: Key, work: Work, plan: Plan) -> tuple[Key, Examined]:
+    def _examine[Key](self, key: Key, work: Work, plan: Plan) -> tuple[Key, Examined]:
         """If our code or the machine may have cost points, try again with the machine to itself."""
         with self._desks(1) as desk, suppress(Exception):
             examined, is_in_doubt = self._examine_at(desk, work, plan)

@@ -7,11 +7,9 @@ from functools import cache
 from typing import NamedTuple
 
 from grader.notebook.names import ANYTHING
-from grader.notebook.newer_python import added_in
 from grader.sandbox.paths import import_path
 from grader.sandbox.protocol import Obstacle
 
-PYTHON = "{}.{}".format(*sys.version_info)
 NOT_MISSPELT = {"ujson", "re2", "lib", "util"}  # though each is a letter from another module
 OURS = ("fault", "disk")
 BY_HAND = "Run the work yourself if you trust it, and give a mark."
@@ -21,10 +19,6 @@ WORDS = {
         "The module `{}` is not installed on the grading machine, and was not handed in.",
         "If it is a library that you allow, install it beside the grader. If it is the student's "
         "own, add it to their files. Then grade again.",
-    ),
-    "python": (
-        "The code uses {}, which the grader's Python " + PYTHON + " does not have.",
-        "Install the grader under a newer Python, and grade again.",
     ),
     "file": (
         "The code needs the file `{}`, which was not handed in.",
@@ -64,11 +58,6 @@ def hold_for(exercise: str, obstacles: Iterable[Obstacle], passed_when_saved: bo
     for kind, subject in obstacles:
         if kind == "module" and not passed_when_saved and _is_misspelt(subject):
             continue
-        if kind == "python":
-            version = added_in(subject)
-            subject = (
-                "`{}`, from Python {}.{}".format(subject, *version) if version else "newer syntax"
-            )
         if kind == "refusal":
             subject = f"`{subject}`" if subject else "a service of the system"
         if kind in WORDS:

@@ -6,15 +6,12 @@ import socket
 import sys
 import traceback
 from collections.abc import Iterator
-from types import ModuleType
 
-from grader.notebook.newer_python import added_in
 from grader.sandbox.protocol import Obstacle
 from mrlib.errors import JobError
 from mrlib.explain import in_library
 
 SPARK = ("pyspark", "py4j", "mrlib.backends.spark")
-NO_SUCH_NAME = re.compile(r"cannot import name '(\w+)'")
 NO_SCRIPT = re.compile(r"File `'(.+)'` not found")  # from `%run`
 NO_NETWORK = (errno.ENETUNREACH, errno.EHOSTUNREACH)
 
@@ -48,11 +45,6 @@ def _obstacle(error: BaseException) -> Obstacle | None:
         return _from_system(error, modules)
     if isinstance(error, NameError) and error.name:
         return Obstacle("name", error.name)
-    if isinstance(error, AttributeError) and error.name:
-        owner = error.obj if isinstance(error.obj, (ModuleType, type)) else type(error.obj)
-        return _attribute(owner.__name__, error.name)
-    if isinstance(error, ImportError) and (found := NO_SUCH_NAME.match(str(error))):
-        return _attribute(error.name or "", found[1])
     if type(error) is Exception and (found := NO_SCRIPT.match(str(error))):
         return Obstacle("file", found[1])
     return None
@@ -75,12 +67,6 @@ def _module(name: str) -> Obstacle | None:
     if package and package.__name__ in ("mrlib", *sys.stdlib_module_names):
         return None
     return Obstacle("module", name)
-
-
-def _attribute(owner: str, name: str) -> Obstacle:
-    if (added_in(f"{owner}.{name}") or ()) > sys.version_info[:2]:
-        return Obstacle("python", f"{owner}.{name}")
-    return Obstacle("attribute", name)
 
 
 def _from_system(error: OSError, modules: list[str]) -> Obstacle | None:

@@ -39,7 +39,7 @@ def as_failure(content: Any) -> Failure:
     try:
         message, obstacle = content
         return Failure(as_text(message), _obstacle(obstacle) if obstacle else None)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return Failure("", None)
 
 
@@ -52,7 +52,7 @@ def as_answer(content: Any, table: Table) -> Answer | None:
         cases = range(1, len(results.outcomes) + 1)  # later calls are the audit's
         met = [_obstacle(obstacle) for call, obstacle in obstacles if call in cases]
         return Answer(results, met)
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         return None
 
 

@@ -29,7 +29,7 @@ def put(root: Path, name: str, make: Callable[[Path], object]) -> None:
     except OSError as error:
         if error.errno not in BAD_NAME:
             raise
-    except (RecursionError, UnicodeError):
+    except RecursionError, UnicodeError:
         pass
 
 

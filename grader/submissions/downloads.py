@@ -1,12 +1,12 @@
 """Whose each file is, in a plain folder or in the download of an LMS."""
 
-import os
 import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -274,8 +274,9 @@ def _brightspace_moment(match: re.Match[str]) -> datetime:
 
 def _blackboard(matches: Matches) -> Iterator[Submission]:
     # Each name is {title}_{username}, and both may hold underscores.
-    shared = os.path.commonprefix([match["owner"] for match, _ in matches])  # noqa: RUF071
-    title, latest = shared[: shared.rfind("_") + 1], []
+    columns = zip(*(match["owner"].split("_")[:-1] for match, _ in matches), strict=False)
+    shared = takewhile(lambda words: len(set(words)) == 1, columns)
+    title, latest = "".join(f"{words[0]}_" for words in shared), []
     for own in _grouped(matches, lambda match: match["owner"]):
         attempts = _grouped(own, lambda match: match["stamp"])
         attempt = max(attempts, key=lambda attempt: attempt[0][0]["stamp"])

@@ -47,7 +47,7 @@ class Phase:
     waiting: deque[Task] = field(default_factory=deque)
     running: dict[Worker, tuple[Task, float]] = field(default_factory=dict)  # and since when
 
-    def results(self, inputs: Iterable[Any]) -> Generator[Any, None, None]:
+    def results(self, inputs: Iterable[Any]) -> Generator[Any]:
         """Results, prints and errors all come in task order, as they would in one process."""
         upcoming = (Task(number, pack_input(each)) for number, each in enumerate(inputs))
         try:

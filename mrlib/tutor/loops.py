@@ -1,7 +1,7 @@
 """In a lesson, stop an endless loop in an exercise's function while mrlib is calling it.
 
 For the length of a job, the function's code is swapped for a copy whose loops count their turns.
-Tracing, as a check does, would make a lesson's large jobs several times as slow.
+Watching each turn, as a check does, would make a lesson's large jobs several times as slow.
 """
 
 import ast
@@ -65,7 +65,7 @@ def limiting(answers: Collection[str], functions: Collection[Any]) -> Iterator[N
 
 
 def ending_iterators(functions: Collection[Any]) -> AbstractContextManager[bool]:
-    """For a check, whose tracer sees no line run in the like of `list(itertools.count())`."""
+    """For a check, whose clock sees no Python run in the like of `list(itertools.count())`."""
     return _rewritten(functions_of(functions), _add_stops)
 
 

@@ -64,7 +64,7 @@ def unattended() -> Iterator[None]:
 
 
 def _impatient() -> AbstractContextManager[None]:
-    """No tracer can see into a script. Its limit holds too for the jobs that an answer starts."""
+    """No clock of ours sees into a script. Its limit holds too for jobs that an answer starts."""
     from mrlib.backends.streaming import scripts
 
     return swapped(vars(scripts), {"imposed_timeout": SCRIPT_SECONDS})

@@ -3,9 +3,10 @@
 import gc
 import sys
 from collections.abc import Callable
-from dis import opmap
+from sys import monitoring
+from threading import get_ident
 from time import monotonic, process_time
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 from mrlib.explain import in_library
@@ -16,7 +17,8 @@ WAIT_SECONDS = 10.0
 SLEEP_SECONDS = 1.2  # in its place, for code that calls `sleep`, where load is not the likely cause
 NEVER_STOPPED = ("mrlib.tutor.", "copy", "contextlib")  # they put the notebook back as it was
 CHECK_FILE = "<mrlib check>"  # an exercise's own calls and set-up, which may have to tidy up too
-SPINS = bytes([opmap["JUMP_BACKWARD"], 1])  # `while True: pass`, where Python 3.11 sees no lines
+IMPORTS = "_find_and_load"  # a first `import pandas` is not endless
+TOOL = 4  # a number that Python doesn't keep for debuggers or profilers
 
 
 class Stopped(BaseException):
@@ -24,51 +26,68 @@ class Stopped(BaseException):
 
 
 def within_time(function: Callable[[], Any]) -> Any:
-    """Call `function`, looking at the clock at each line that it runs."""
-    before, was_collecting = sys.gettrace(), gc.isenabled()
-    gc.disable()  # in a full kernel one collection can use up the time, and it runs others' code
-    clock = _Clock()
+    """Call `function`, looking at the clock at each call, return and turn of a loop."""
+    if monitoring.get_tool(TOOL):  # a check within a check is on the outer one's clock
+        return function()
+    clock, events, was_collecting = _Clock(), monitoring.events, gc.isenabled()
+    callbacks: dict[int, Callable[..., Any]] = {
+        events.PY_START: clock.on_call,
+        events.JUMP: clock.on_jump,
+        events.PY_RETURN: clock.on_return,
+        events.PY_UNWIND: clock.on_unwind,
+    }
+    monitoring.use_tool_id(TOOL, __name__)
     try:
-        sys.settrace(clock.on_call)
+        gc.disable()  # in a full kernel a collection can use up the time, and it runs others' code
+        for event, callback in callbacks.items():
+            monitoring.register_callback(TOOL, event, callback)
+        monitoring.set_events(TOOL, sum(callbacks))
         return function()
     finally:
-        clock.is_running = False
-        sys.settrace(before)
+        monitoring.set_events(TOOL, events.NO_EVENTS)
+        monitoring.free_tool_id(TOOL)
         if was_collecting:
             gc.enable()
 
 
 class _Clock:
     def __init__(self) -> None:
-        self.is_running = True
+        self._thread = get_ident()  # the kernel's other threads are heard too
         self._cpu, self._wall = process_time(), monotonic()
         self._earliest = self._wall + CPU_SECONDS
         self._patience = WAIT_SECONDS
-        self._import_began: tuple[float, float] | None = None
+        self._import: tuple[FrameType, float, float] | None = None
 
-    def on_call(self, frame: FrameType, _event: str, _argument: Any) -> Any:
-        if self._import_began:
-            return None
-        if frame.f_code.co_name == "_find_and_load":  # a first `import pandas` is not endless
-            self._import_began = process_time(), monotonic()
-            return self._on_import
-        if str(frame.f_globals.get("__name__")).startswith(NEVER_STOPPED):
-            return None
-        if "sleep" in frame.f_code.co_names and _is_students(frame):
+    def on_call(self, code: CodeType, _offset: int) -> None:
+        if code.co_name == IMPORTS and not self._import and get_ident() == self._thread:
+            self._import = sys._getframe(1), process_time(), monotonic()
+        if "sleep" in code.co_names and _is_students(sys._getframe(1)):
             self._patience = SLEEP_SECONDS
-        if SPINS in frame.f_code.co_code:
-            frame.f_trace_opcodes = True
-        return self.on_line
+        if monotonic() > self._earliest:
+            self._look(sys._getframe(1))
 
-    def _on_import(self, _frame: FrameType, event: str, _argument: Any) -> None:
-        if event == "return" and self._import_began:
-            self._cpu += process_time() - self._import_began[0]
-            self._wall += monotonic() - self._import_began[1]
-            self._import_began = None
+    def on_jump(self, _code: CodeType, _offset: int, _to: int) -> None:
+        if monotonic() > self._earliest:
+            self._look(sys._getframe(1))
 
-    def on_line(self, frame: FrameType, event: str, _argument: Any) -> None:
-        if monotonic() > self._earliest and event in ("line", "opcode") and self._is_up(frame):
-            frame.f_trace = _Rearm(self, frame)
+    def on_return(self, _code: CodeType, _offset: int, _value: Any) -> None:
+        if self._import:
+            self._leave(sys._getframe(1))
+        elif monotonic() > self._earliest:
+            self._look(sys._getframe(1))
+
+    def on_unwind(self, _code: CodeType, _offset: int, _error: BaseException) -> None:
+        self._leave(sys._getframe(1))
+
+    def _leave(self, frame: FrameType) -> None:
+        if self._import and self._import[0] is frame:
+            self._cpu += process_time() - self._import[1]
+            self._wall += monotonic() - self._import[2]
+            self._import = None
+
+    def _look(self, frame: FrameType) -> None:
+        is_spared = str(frame.f_globals.get("__name__")).startswith(NEVER_STOPPED)
+        if not (is_spared or self._import) and get_ident() == self._thread and self._is_up(frame):
             raise Stopped
 
     def _is_up(self, frame: FrameType) -> bool:
@@ -77,32 +96,14 @@ class _Clock:
             self._earliest = monotonic() + min(CPU_SECONDS - spent, self._patience - waited)
             return False
         if _is_students(frame):
-            return self.is_running
+            return True
         if spent < CPU_SECONDS + GRACE:
             return False
         self._cpu += GRACE / 2  # time for the `finally` blocks that this stop will pass through
-        return self.is_running
+        return True
 
 
 def _is_students(frame: FrameType) -> bool:
     in_kit = str(frame.f_globals.get("__name__")).partition(".")[0] == "mrlib"
     filename = frame.f_code.co_filename
     return not (in_kit or filename == CHECK_FILE or in_library(filename))
-
-
-class _Rearm:
-    """Python stops tracing when a tracer raises, so a bare `except:` would end all watching.
-
-    It also drops the frame's tracer at that moment. This stands there, to start again as it goes.
-    """
-
-    def __init__(self, clock: _Clock, frame: FrameType) -> None:
-        self._clock, self._frame = clock, frame
-
-    def __call__(self, *_: Any) -> None:
-        pass
-
-    def __del__(self) -> None:
-        if self._clock.is_running:
-            sys.settrace(self._clock.on_call)
-            self._frame.f_trace = self._clock.on_line

@@ -73,6 +73,12 @@ def test_a_long_stream_is_cut_into_batches_in_order():
     ]
 
 
+@pytest.mark.parametrize("values", [[0.1] * 10, [1e16, 1.0, -1e16]])
+def test_a_trace_adds_floats_as_the_running_total_does(values):
+    job = identity, mr.sum_values, [("a", value) for value in values]
+    assert mr.trace(*job).output == mr.map_reduce(*job)
+
+
 def test_sum_values_keeps_no_pairs():
     tracemalloc.start()
     totals = mr.map_reduce(identity, mr.sum_values, ((n % 3, 1) for n in range(150_000)))

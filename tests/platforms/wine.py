@@ -15,11 +15,11 @@ from support import require
 
 ROOT = Path(__file__).parents[2]
 ANYWHERE = Path(__file__).with_name("anywhere.py")
-VERSION = "3.11"  # `platform` in later ones makes a call that Wine 8 lacks
+VERSION = "3.14"  # conda-forge's newest for Windows, though the kit asks for 3.15
 # pip reads markers for the system that it runs on, so it must be told of Windows' own needs.
 ALSO = ["colorama", "pytest", "pip"]
-# Wine 8 lacks a DLL that later releases of these load.
-OLDER = ["typer==0.19.2", "rpds-py==0.18.0"]
+# Libraries in Rust load this DLL, which Wine 8 lacks. An older one has the function that they call.
+RANDOM_BYTES = "LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
 # Without Microsoft's C library NumPy aborts, and the debugger would wait after each crash.
 DLLS = {"ucrtbase": "native,builtin", "winedbg.exe": ""}
 # Asked for another process's CPU time, Wine 8 gives the asker's. It does know each thread's.
@@ -29,6 +29,12 @@ _psplatform.Process.cpu_times = lambda process: (
     sum(thread.system_time for thread in process.threads()),
 )
 """
+# What is added to each module. The first two would make calls that Wine 8 lacks.
+MENDED = {
+    "platform.py": "_wmi = None",
+    "shutil.py": "vars(_winapi).pop('CopyFile2', None)",
+    "site-packages/psutil/__init__.py": CPU_TIMES,
+}
 
 
 def _python():
@@ -38,20 +44,24 @@ def _python():
         for each in map(Requirement, needs)
         if not each.marker or each.marker.evaluate({"sys_platform": "win32"})
     ]
-    wanted += ALSO + OLDER
+    wanted += ALSO
 
     def install(folder):
         conda = ["--platform", "win-64", "-c", "conda-forge", f"python={VERSION}"]
         download("micromamba", "create", "-y", "-p", folder / "env", *conda)
         # Windows can't tell this folder, where Linux's micromamba puts pip, from `Lib`.
         shutil.rmtree(folder / "env/lib", ignore_errors=True)
+        (exports := folder / "exports.def").write_text(RANDOM_BYTES, encoding="utf-8")
+        dll = folder / "env/bcryptprimitives.dll"
+        subprocess.run(["ld", "-mi386pep", "--dll", "--entry=0", exports, "-o", dll], check=True)
         pip = [sys.executable, "-m", "pip", "install", "--no-compile", "--only-binary=:all:"]
         pip += ["--platform", "win_amd64", "--python-version", VERSION]
         download(*pip, "--target", libraries := folder / "env/Lib/site-packages", *wanted)
-        with (libraries / "psutil/__init__.py").open("a", encoding="utf-8") as psutil:
-            psutil.write(CPU_TIMES)
+        for name, lines in MENDED.items():
+            with (libraries.parent / name).open("a", encoding="utf-8") as module:
+                module.write(f"\n{lines}\n")
 
-    return cached("windows", " ".join([VERSION, *wanted, CPU_TIMES]), install) / "env"
+    return cached("windows", repr([VERSION, wanted, MENDED, RANDOM_BYTES]), install) / "env"
 
 
 class Windows:
@@ -60,6 +70,7 @@ class Windows:
     def __init__(self, folder):
         require(platform.machine() == "x86_64", "Wine needs an x86-64 processor")
         require(shutil.which("wine"), "needs Wine")
+        require(shutil.which("ld"), "needs binutils, to make a DLL that Wine lacks")
         require(shutil.which("micromamba"), "needs micromamba, to fetch Python for Windows")
         self._base, self._folder = _python(), folder
         self.scripts = folder / "the kit" / "Scripts"
@@ -87,9 +98,8 @@ class Windows:
         self.run(self._base / "python.exe", *venv)
         download(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", self._folder, ROOT)
         [wheel] = self._folder.glob("*.whl")
-        self.run(
-            self.scripts / "python.exe", "-m", "pip", "install", "--no-index", "--no-deps", wheel
-        )
+        install = ["install", "--no-index", "--no-deps", "--ignore-requires-python", wheel]
+        self.run(self.scripts / "python.exe", "-m", "pip", *install)
         return self
 
     def pytest(self, *arguments):

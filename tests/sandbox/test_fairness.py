@@ -1,7 +1,5 @@
 """No guess, no scratch work below the scorecard and no want of the machine's costs a point."""
 
-import sys
-
 import pytest
 from sandbox import styles
 from sandbox.styles import RIGHT, USING, WRONG, Style
@@ -13,7 +11,6 @@ from grader.sandbox.examiner import Examiner
 from grader.submissions import Work, read_folder
 
 PASSED = {"output_type": "stream", "text": ["search_order: passed, 2 of 2 points"]}
-on_3_11 = pytest.mark.skipif(sys.version_info >= (3, 12), reason="this Python has it")
 
 
 @pytest.fixture
@@ -87,21 +84,21 @@ def test_what_the_machine_lacks_is_held(hand_in, name):
     assert sum(verdict.points for verdict in examined.verdicts) >= 15
 
 
-@on_3_11
 @pytest.mark.parametrize(
     "cells",
     [
-        ["import math\nsize = lambda word: math.sumprod([1], [len(word)])", USING],
-        ["from itertools import batched\nsize = lambda word: len(batched(word, 1))", USING],
-        ["size = lambda word: len(word).is_integer() and len(word)", USING],
-        ["def size[T](word: T):\n    return len(word)", USING],
-        ["type Word = str", "def size(word: Word): return len(word)", USING],
-        ['def search_compare(a, b):\n    return len(f"{"".join(a)}") <= len(b)'],
+        ["from itertools import batched\nsize = lambda word: len([*batched(word, 1)])", USING],
+        ["type Word = str", "def size[T: Word](word: T):\n    return len(word)", USING],
+        ["def size(word: Later) -> Later:\n    return len(word)", USING],
+        ['size = lambda word: len(t"{word}".values[0])', USING],
+        ["size = lambda word: len([*letter for letter in word])", USING],
+        ["lazy import math", "size = lambda word: math.floor(len(word))", USING],
+        ["lazy from operator import length_hint as size", USING],
+        ["lazy import not_installed", "size = frozendict(of=len)['of']", USING],
     ],
 )
-def test_a_newer_python_is_held(hand_in, cells):
-    [hold] = hand_in(Style(cells)).holds
-    assert "Python 3.11 does not have" in hold.cause
+def test_the_newest_python_is_understood(hand_in, lost, cells):
+    assert lost(hand_in(Style(cells))) == []
 
 
 def test_a_refused_file_and_sparks_own_start_are_held(examiner, solved, tmp_path):

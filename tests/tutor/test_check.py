@@ -18,6 +18,7 @@ from mrlib.tutor.comparing import same
 from mrlib.tutor.freezing import freeze, thaw
 from mrlib.tutor.judging import judge
 from mrlib.tutor.running import run_exercise
+from mrlib.tutor.stopping import TOOL
 from mrlib.tutor.table import Case, Rule, Task
 
 SONNET = find_assignment("04_sonnet_search")
@@ -74,6 +75,11 @@ def test_an_unknown_mistake_gets_no_diagnosis(body):
         ("endless", "import itertools; return itertools.repeat(('a', 1))"),
         ("endless", "while True:\n        try: sum(range(99))\n        except: pass"),
         ("endless", "import time\n    while True: time.sleep(0.01)"),
+        ("endless", "import time; time.sleep(1.3); return []"),
+        (
+            "endless",
+            "while True:\n        try: import not_installed\n        except: sum(range(9999))",
+        ),
         ("endless-recursion", "return search_mapper(line_number, line, substring)"),
         ("exits", "import sys; sys.exit()"),
         ("asks-for-input", "return input(), 1"),
@@ -139,16 +145,29 @@ def check_in(assignment, exercise, program):
     return eval(f"mr.check({exercise!r})", namespace), namespace
 
 
-def test_a_check_starts_no_thread_and_leaves_the_tracer_as_it_was(monkeypatch):
+def test_a_check_starts_no_thread_and_leaves_nothing_watching(monkeypatch):
     monkeypatch.delattr(threading.Thread, "start")
-    before = sys.gettrace()
     program = (
         "def spin():\n    while True:\n        pass\n"
         f"{MAPPER}    while True:\n        try: spin()\n        except BaseException: continue"
     )
     [verdict] = check(program).verdicts
-    assert (verdict.mistake, sys.gettrace()) == ("endless", before)
+    assert (verdict.mistake, sys.monitoring.get_tool(TOOL)) == ("endless", None)
     assert "not tried" in verdict.tallies
+
+
+def test_the_kernels_other_threads_are_not_stopped_with_an_endless_answer():
+    def keep_busy():
+        while not done.wait(0.001):
+            pass
+        finished.append(True)
+
+    done, finished = threading.Event(), []
+    (thread := threading.Thread(target=keep_busy)).start()
+    [verdict] = check(f"{MAPPER}    while True: pass").verdicts
+    done.set()
+    thread.join()
+    assert (verdict.mistake, finished) == ("endless", [True])
 
 
 def test_collecting_the_kernels_garbage_is_not_counted_against_an_answer():

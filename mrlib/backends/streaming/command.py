@@ -15,7 +15,7 @@ from mrlib.errors import JobError
 def main(arguments: list[str] | None = None) -> None:
     flags = _parser().parse_args(arguments)
     commands = {role: getattr(flags, role) for role in ("mapper", "reducer", "combiner")}
-    properties = dict(flags.D)
+    properties = dict(flags.properties)
     files = [name for names in flags.files for name in names.split(",")]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it tidies up
     warnings.formatwarning = lambda message, *_, **__: f"mrstream: {message}\n"
@@ -47,7 +47,7 @@ def _parser() -> argparse.ArgumentParser:
     flag("-partitioner", metavar="CLASS", help="KeyFieldBasedPartitioner")
     flag("-files", "-file", help="all that the scripts can open, with commas between", **many)
     flag("-cmdenv", help="a variable for the scripts", **settings)
-    flag("-D", "-jobconf", help="one of Hadoop's properties", **settings)
+    flag("-D", "-jobconf", dest="properties", help="one of Hadoop's properties", **settings)
     return parser
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import wraps
-from typing import Any, Literal, ParamSpec
+from typing import Any, Literal
 
 from matplotlib import style
 from matplotlib.axes import Axes
@@ -26,10 +26,9 @@ POINTS = 0.72  # in a pixel
 
 Point = tuple[float, float]
 Align = Literal["left", "center", "right"]
-Arguments = ParamSpec("Arguments")
 
 
-def house_style(plot: Callable[Arguments, Picture]) -> Callable[Arguments, Picture]:
+def house_style[**Arguments](plot: Callable[Arguments, Picture]) -> Callable[Arguments, Picture]:
     """Draw with matplotlib's defaults, and leave the user's own settings as they were."""
 
     @wraps(plot)
