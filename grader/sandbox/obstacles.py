@@ -12,6 +12,7 @@ from mrlib.errors import JobError
 from mrlib.explain import in_library
 
 SPARK = ("pyspark", "py4j", "mrlib.backends.spark")
+NO_SUCH_NAME = re.compile(r"cannot import name '(\w+)'")
 NO_SCRIPT = re.compile(r"File `'(.+)'` not found")  # from `%run`
 NO_NETWORK = (errno.ENETUNREACH, errno.EHOSTUNREACH)
 
@@ -45,6 +46,10 @@ def _obstacle(error: BaseException) -> Obstacle | None:
         return _from_system(error, modules)
     if isinstance(error, NameError) and error.name:
         return Obstacle("name", error.name)
+    if isinstance(error, AttributeError) and error.name:
+        return Obstacle("attribute", error.name)
+    if isinstance(error, ImportError) and (found := NO_SUCH_NAME.match(str(error))):
+        return Obstacle("attribute", found[1])
     if type(error) is Exception and (found := NO_SCRIPT.match(str(error))):
         return Obstacle("file", found[1])
     return None
