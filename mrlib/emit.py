@@ -1,6 +1,6 @@
 """The emit contract: how what a function gives back becomes a stream of pairs or outputs."""
 
-from collections.abc import Callable, ItemsView, Iterable, Iterator
+from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping
 from dis import get_instructions
 from functools import lru_cache, partial
 from itertools import pairwise
@@ -32,7 +32,7 @@ def emissions(returned: Any) -> Iterable[Any]:
             "It returned None, so it emitted nothing.",
             "Emit with `yield key, value`. To emit nothing on purpose, `return []`.",
         )
-    if isinstance(returned, dict):
+    if isinstance(returned, Mapping):
         raise Fault(
             "returned-dict",
             f"It returned the dict {brief(returned)}.",
@@ -47,7 +47,7 @@ def emissions(returned: Any) -> Iterable[Any]:
 
 def not_a_pair(emitted: Any) -> Fault:
     what = f"It emitted {brief(emitted)}, where a (key, value) pair is due."
-    if isinstance(emitted, (Iterator, ItemsView, dict)):
+    if isinstance(emitted, (Iterator, ItemsView, Mapping)):
         advice = "That counts as one thing. Loop over it, and yield the pairs one at a time."
     elif not isinstance(emitted, (tuple, list)):
         advice = (

@@ -6,6 +6,7 @@ import linecache
 import marshal
 import pickle
 import traceback
+import types
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache, partial
 from types import CodeType, FunctionType, ModuleType
@@ -19,6 +20,7 @@ from mrlib.explain import describe, in_library
 
 SMALL = 200  # bytes
 Cached = type(cache(abs))
+LazyImport: Any = getattr(types, "LazyImportType", ())  # Colab's Python has no `lazy import`
 _sent: WeakSet[type] = WeakSet()
 _received: WeakSet[type] = WeakSet()
 
@@ -110,6 +112,8 @@ class _Pickler(cloudpickle.Pickler):
             return self._definition(thing)
         if isinstance(thing, CodeType):  # a notebook's cells are in no file that a worker can read
             return _with_source, (marshal.dumps(thing), linecache.getlines(thing.co_filename))
+        if isinstance(thing, LazyImport):
+            return _imported, (thing.resolve(),)
         if isinstance(thing, JobError):
             return _with_cause, (type(thing), thing.args, vars(thing), _portable(thing.__cause__))
         if isinstance(thing, Cached) and (
@@ -158,6 +162,10 @@ def _with_source(marshalled: bytes, lines: list[str]) -> CodeType:
     if lines and lines != linecache.getlines(code.co_filename):
         linecache.cache[code.co_filename] = (0, None, lines, code.co_filename)
     return code
+
+
+def _imported(thing: Any) -> Any:
+    return thing
 
 
 def _with_cache(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:

@@ -3,7 +3,7 @@
 A student's objects never reach the comparison, so none of them can claim to equal everything.
 """
 
-from collections.abc import ItemsView, KeysView, ValuesView
+from collections.abc import ItemsView, KeysView, Mapping, ValuesView
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -59,7 +59,7 @@ def freeze(answer: Any, limit: float = SIZE_LIMIT) -> Frozen:
             return [copy(item, depth + 1) for item in value]
         if isinstance(value, (set, frozenset)):
             return {"set": sorted((copy(item, depth + 1) for item in value), key=repr)}
-        if isinstance(value, dict):
+        if isinstance(value, Mapping):
             return {"dict": [copy(list(entry), depth + 1) for entry in value.items()]}
         simpler = _simpler(value)
         return {"object": _text(value)} if simpler is None else copy(simpler, depth + 1)

@@ -148,6 +148,13 @@ def test_classes_and_cached_functions_travel_and_come_home_unchanged(remote):
     assert Size.__eq__ is compare
 
 
+def test_a_lazy_import_that_was_never_used_here_is_sent(remote):
+    cell = {"__name__": "__main__"}
+    imports = "lazy import string\nlazy from collections import Counter\n"
+    exec(f"{imports}def mapper(*_): return Counter(string.digits[:1]).items()", cell)
+    assert mr.map_reduce(cell["mapper"], mr.sum_values, LINES, backend=remote) == [("0", 4)]
+
+
 def test_edits_to_the_users_module_are_picked_up(remote, tmp_path, monkeypatch):
     source = "WEIGHT = 1\ndef mapper(number, line):\n    yield {!r}, WEIGHT\n"
     path = tmp_path / "weighing.py"

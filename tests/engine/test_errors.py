@@ -50,6 +50,7 @@ MISTAKES = [
     ("not-a-pair", "combine phase", {"combiner": lambda word, counts: [word, 2], "splits": 1}),
     ("pairs-in-one-emission", "one at a time", {"mapper": lambda n, line: ((1, 1),) * 3}),
     ("returned-dict", "{'to be or': 1}", {"mapper": lambda number, line: {line: 1}}),
+    ("returned-dict", "'to be or': 1", {"mapper": lambda number, line: frozendict({line: 1})}),
     ("returned-bare-value", "bare str", {"mapper": lambda number, line: "to"}),
     ("returned-bare-value", "bare int", {"reducer": lambda word, counts: sum(counts)}),
     ("return-in-generator", "throws away", {"mapper": yields_and_returns}),

@@ -102,6 +102,27 @@ def test_every_lesson_runs_with_no_restart_and_no_warning(colab, handout, assign
     assert [each.id for each in assignment.exercises if f"{each.id}: passed" not in shown] == []
 
 
+@pytest.mark.parametrize(
+    ("body", "then", "said"),
+    [
+        ("while True: pass", "mr.check('search')", "Look for a loop or a generator that never"),
+        ("while True: pass", "mr.pairs_from(search_mapper, 1, 'be', 'e')", "limit_loops(False)"),
+        ("yield from (); return [('a', 1)]", "mr.check('search')", "which Python throws away"),
+        (
+            "return [(w, line_number + 1) for w in line.split() if substring in w]",
+            "mr.check('search')",
+            "Look at whether this part belongs",
+        ),
+    ],
+)
+def test_the_tutor_reads_colabs_older_bytecode_too(colab, handout, tmp_path, body, then, said):
+    notebook = solved(handout.folder, SONNET)
+    wrong = f"def search_mapper(line_number, line, substring):\n    {body}"
+    notebook.cells += map(nbformat.v4.new_code_cell, [wrong, then])
+    run_all(colab, notebook, tmp_path)
+    assert said in str(notebook.cells[-1].outputs)
+
+
 def test_an_earlier_weeks_notebook_fetches_the_newest_kit_and_its_data(
     new_colab, web, release, tmp_path
 ):

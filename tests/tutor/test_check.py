@@ -140,6 +140,10 @@ def test_plain_data_comes_back_as_it_went(value):
     assert same(thaw(freeze(value)), value)
 
 
+def test_a_frozen_dict_counts_as_the_dict_that_it_equals():
+    assert freeze(frozendict(be=[1, 2])) == freeze({"be": [1, 2]})
+
+
 def check_in(assignment, exercise, program):
     namespace = find_assignment(assignment).namespace(program) | {"mr": mr}
     return eval(f"mr.check({exercise!r})", namespace), namespace

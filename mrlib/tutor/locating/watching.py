@@ -34,8 +34,7 @@ class Watcher(Rewriter):
         number = constant(len(self._nodes))
         self._nodes.append(original)
         if isinstance(original, WATCHED) and isinstance(getattr(copy, "ctx", ast.Load()), ast.Load):
-            # Python 3.11 may place an error in loading a variable at the constant before it.
-            return call("_mr_value", ast.copy_location(number, copy), copy, at=copy)
+            return call("_mr_value", number, copy, at=copy)
         if isinstance(original, ast.comprehension):
             return changed(copy, ifs=[call("_mr_variables", number), *copy.ifs])
         if isinstance(original, ast.stmt):
