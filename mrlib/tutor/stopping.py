@@ -32,7 +32,8 @@ def within_time(function: Callable[[], Any]) -> Any:
     clock, events, was_collecting = _Clock(), monitoring.events, gc.isenabled()
     callbacks: dict[int, Callable[..., Any]] = {
         events.PY_START: clock.on_call,
-        events.JUMP: clock.on_jump,
+        events.JUMP: clock.on_step,
+        events.LINE: clock.on_step,
         events.PY_RETURN: clock.on_return,
         events.PY_UNWIND: clock.on_unwind,
     }
@@ -41,7 +42,7 @@ def within_time(function: Callable[[], Any]) -> Any:
         gc.disable()  # in a full kernel a collection can use up the time, and it runs others' code
         for event, callback in callbacks.items():
             monitoring.register_callback(TOOL, event, callback)
-        monitoring.set_events(TOOL, sum(callbacks))
+        monitoring.set_events(TOOL, sum(callbacks) - events.LINE)
         return function()
     finally:
         monitoring.set_events(TOOL, events.NO_EVENTS)
@@ -66,7 +67,7 @@ class _Clock:
         if monotonic() > self._earliest:
             self._look(sys._getframe(1))
 
-    def on_jump(self, _code: CodeType, _offset: int, _to: int) -> None:
+    def on_step(self, *_: Any) -> None:
         if monotonic() > self._earliest:
             self._look(sys._getframe(1))
 
@@ -88,6 +89,8 @@ class _Clock:
     def _look(self, frame: FrameType) -> None:
         is_spared = str(frame.f_globals.get("__name__")).startswith(NEVER_STOPPED)
         if not (is_spared or self._import) and get_ident() == self._thread and self._is_up(frame):
+            # From now on at each line too, so that a stop falls inside a bare `except:`.
+            monitoring.set_events(TOOL, monitoring.get_events(TOOL) | monitoring.events.LINE)
             raise Stopped
 
     def _is_up(self, frame: FrameType) -> bool:

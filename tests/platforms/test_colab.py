@@ -105,7 +105,11 @@ def test_every_lesson_runs_with_no_restart_and_no_warning(colab, handout, assign
 @pytest.mark.parametrize(
     ("body", "then", "said"),
     [
-        ("while True: pass", "mr.check('search')", "Look for a loop or a generator that never"),
+        (
+            "while True:\n        try: len(line)\n        except: pass",
+            "mr.check('search')",
+            "Look for a loop or a generator that never",
+        ),
         ("while True: pass", "mr.pairs_from(search_mapper, 1, 'be', 'e')", "limit_loops(False)"),
         ("yield from (); return [('a', 1)]", "mr.check('search')", "which Python throws away"),
         (
