@@ -1,9 +1,9 @@
 """The emit contract: how what a function gives back becomes a stream of pairs or outputs."""
 
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping
-from dis import get_instructions
 from functools import lru_cache, partial
 from itertools import pairwise
+from opcode import opname
 from types import CodeType, GeneratorType
 from typing import Any, NamedTuple
 
@@ -131,17 +131,19 @@ def watch_returns(function: Function) -> Function:
 
 @lru_cache(256)
 def returns_a_value(code: CodeType) -> bool:
-    """Whether it has a `return` of anything but None.
+    """Read from the raw bytecode, since `dis` would take longer than a small job does.
 
     >>> [returns_a_value(each.__code__) for each in (lambda: None, lambda: 0, lambda key: key)]
     [False, True, True]
     """
-    for before, step in pairwise(get_instructions(code)):
-        given = step if step.opname == "RETURN_CONST" else before  # one step on Colab's Python 3.13
-        is_none = "CONST" in given.opname and given.argval is None
-        if step.opname in ("RETURN_VALUE", "RETURN_CONST") and not is_none:
-            return True
-    return False
+    none = next((i for i, constant in enumerate(code.co_consts) if constant is None), None)
+    loads_none = ("LOAD_COMMON_CONSTANT", 7), ("LOAD_CONST", none)  # in Python 3.15, and before
+    steps = zip(map(opname.__getitem__, code.co_code[::2]), code.co_code[1::2], strict=True)
+    return any(
+        (now == "RETURN_VALUE" and before not in loads_none)
+        or (now == "RETURN_CONST" and argument != none)
+        for before, (now, argument) in pairwise(steps)
+    )
 
 
 def _refuse_lost_return(function: Function, *fields: Any) -> Iterator[Any]:
