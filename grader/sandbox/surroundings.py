@@ -16,6 +16,7 @@ from typing import Any
 
 import mrlib
 from grader.notebook.shell import Shell
+from grader.sandbox.protocol import FORKS
 
 CORES = 2  # as the code is told, so that a pool's default size is within the limits anywhere
 ASKS_IF_ON_COLAB = re.compile(r"try:\s*(import|from) google\.colab|['\"]google\.colab['\"]")
@@ -56,6 +57,9 @@ def prepare(profile: Path) -> Shell:
     vars(mrlib)["check"] = Anything("check")
     vars(os).update((name, lambda: CORES) for name in dir(os) if name.endswith("cpu_count"))
     multiprocessing.pool.ThreadPool.__init__ = _start_thread_pool  # type: ignore[method-assign]
+    if FORKS:  # as on Colab, where a pool's workers know the notebook's functions
+        default = vars(multiprocessing.context)["_default_context"]
+        default._default_context = multiprocessing.get_context("fork")  # it can still be set
     return shell
 
 

@@ -101,6 +101,17 @@ def test_the_newest_python_is_understood(hand_in, lost, cells):
     assert lost(hand_in(Style(cells))) == []
 
 
+@pytest.mark.parametrize("first", ["pass", "multiprocessing.set_start_method('fork')"])
+def test_a_held_pool_of_processes_earns_its_points_unconfined(assignment, solved, lost, first):
+    size = (
+        f"import multiprocessing\n{first}\ndef count(word): return len(word)\n"
+        "def size(word):\n    with multiprocessing.Pool(1) as pool:\n"
+        "        return pool.apply(count, [word])"
+    )
+    with Examiner(assignment, sandbox=False, workers=1) as grader:
+        assert lost(grader.examine_one(Work("", [*solved, size, USING], []))) == []
+
+
 def test_a_refused_file_and_sparks_own_start_are_held(examiner, solved, tmp_path):
     pytest.importorskip("pyspark")
     (canary := tmp_path / "canary").write_text("len")
