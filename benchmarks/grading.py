@@ -31,7 +31,7 @@ from grading_rival import Course
 
 from grader import samples
 from grader.assignment import Assignment, find_assignment
-from grader.notebook.selection import cells_to_run
+from grader.notebook.selection import Notebook
 
 ROUNDS = 3
 
@@ -71,7 +71,9 @@ def class_cells(assignment: Assignment, count: int, seed: int, whole: bool) -> d
     if whole:
         return work
     handout, owners = assignment.handout_cells, assignment.owners
-    kept = sorted({n for cells in work.values() for n in cells_to_run(cells, handout, owners)})
+    kept = sorted(
+        {n for cells in work.values() for n in Notebook(cells, handout).cells_to_run(owners)}
+    )
     small = {name: [cells[number] for number in kept] for name, cells in work.items()}
     plotting = "import matplotlib.pyplot as plt\n"  # which would double nbgrader's time
     return {name: [cell.replace(plotting, "") for cell in cells] for name, cells in small.items()}

@@ -123,9 +123,3 @@ def _closure(effects: list[Effect], start: Iterable[int], wanted: Collection[str
                 chosen.add(place)
                 names += effects[place].uses
     return chosen
-
-
-def cells_to_run(
-    sources: Sequence[str], handout: Collection[str], wanted: Collection[str]
-) -> list[int]:
-    return Notebook(sources, handout).cells_to_run(wanted)

@@ -12,7 +12,7 @@ import mrlib as mr
 from grader.assignment import find_assignment
 from grader.authoring.tabulating import grading_tables
 from grader.authoring.vetting import verdict_on
-from grader.notebook.selection import cells_to_run
+from grader.notebook.selection import Notebook
 
 ASSIGNMENT = find_assignment("10_at_scale")
 # Naming them brings in the notebook's generated log and its given functions.
@@ -85,7 +85,7 @@ def test_what_the_lesson_says_of_its_timelines(faults, task, outcomes):
 def run_spark_section(folder, question, **environment):
     """Run the cells that the comparison needs. Give what they print, and a question's answer."""
     cells = ASSIGNMENT.solved_cells
-    sources = [cells[number] for number in cells_to_run(cells, cells, ["agrees"])]
+    sources = [cells[number] for number in Notebook(cells, cells).cells_to_run(["agrees"])]
     sources += [question, "cluster.stop()"]
     notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
     NotebookClient(notebook, timeout=300).execute(cwd=folder, env=os.environ | environment)

@@ -24,7 +24,7 @@ from support import require
 from grader.assignment import assignments, find_assignment
 from grader.authoring.site import KERNEL, PRELOADED
 from grader.errors import GraderError
-from grader.notebook.selection import cells_to_run
+from grader.notebook.selection import Notebook
 
 SONNET = find_assignment("04_sonnet_search")
 LEFT_OUT = {"matplotlib", "numpy", "pandas", "pillow"}
@@ -218,7 +218,9 @@ def test_the_lessons_exercises_need_no_processes_and_cells_that_do_say_so(page, 
     for assignment in assignments()[:13]:
         execute(page, "%reset -f\nimport mrlib as mr")
         cells = assignment.solved_cells
-        needed = cells_to_run(cells, assignment.handout_cells, {*assignment.owners, *TIMED})
+        needed = Notebook(cells, assignment.handout_cells).cells_to_run(
+            {*assignment.owners, *TIMED}
+        )
         for number, cell in enumerate(cells):
             if re.search(r"mr\.Processes\(2.*\)\)|calm|with ThreadPool", cell):
                 if not (said := execute(page, cell)).startswith("This cell needs processes"):

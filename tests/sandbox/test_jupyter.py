@@ -12,7 +12,7 @@ from grader import samples
 from grader.assignment import find_assignment
 from grader.authoring.tabulating import public_tables
 from grader.blanking import blank
-from grader.notebook.selection import cells_to_run
+from grader.notebook.selection import Notebook
 from grader.sandbox.examiner import Examiner
 from grader.submissions import read_folder
 
@@ -135,7 +135,7 @@ def examples(cells, handout):
 
 
 def not_needed(cells, handout, lesson):
-    needed = cells_to_run(cells, handout, lesson.owners)
+    needed = Notebook(cells, handout).cells_to_run(lesson.owners)
     return [n for n, cell in enumerate(cells) if n not in needed and cell != "mr.check()"]
 
 

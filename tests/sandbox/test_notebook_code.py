@@ -9,7 +9,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from grader.assignment import assignments
 from grader.notebook.parsing import parse_cell
-from grader.notebook.selection import Notebook, cells_to_run
+from grader.notebook.selection import Notebook
 from grader.samples import code_cells
 from grader.sandbox.examiner import Examiner
 from grader.submissions import Work
@@ -135,7 +135,7 @@ def test_a_given_cell_runs_if_it_changes_what_an_answer_uses(cell, runs):
     helpers[0] += "\nclass Box:\n    def map(self, t): t.clear()"
     handout = ["table = {}", *helpers, cell]
     answer = "def answer(word): return table[word].index(word)"
-    assert (4 in cells_to_run([*handout, answer], handout, ["answer"])) == runs
+    assert (4 in Notebook([*handout, answer], handout).cells_to_run(["answer"])) == runs
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_a_given_cell_runs_if_it_changes_what_an_answer_uses(cell, runs):
     ],
 )
 def test_a_cell_needs_no_other_for_a_name_that_it_has_just_set(own, runs):
-    assert (0 in cells_to_run(["axes = 1", own], ["axes = 1"], [])) == runs
+    assert (0 in Notebook(["axes = 1", own], ["axes = 1"]).cells_to_run([])) == runs
 
 
 def test_a_cell_that_skips_ipythons_translator_means_the_same():
