@@ -7,8 +7,9 @@ the lesson or newly drawn, on which it answers otherwise than the solution.
 import ast
 import linecache
 import sys
+import time
 from collections.abc import Iterator
-from contextlib import chdir, suppress
+from contextlib import suppress
 from copy import deepcopy
 from difflib import ndiff
 from typing import Any
@@ -17,8 +18,7 @@ from grader.assignment import Assignment, find_assignment
 from grader.authoring.lesson_data import LessonData
 from grader.authoring.mistakes import MISTAKES
 from grader.authoring.probes import LESSON, Probe, probes
-from grader.authoring.tabulating import bare_tables
-from grader.exercise import Exercise
+from grader.authoring.tabulating import bare_tables, working_folder
 from mrlib.errors import brief
 from mrlib.tutor.agreeing import passes
 from mrlib.tutor.freezing import Frozen, thaw
@@ -29,9 +29,9 @@ from mrlib.tutor.locating.omissions import conditions, missing_arguments, unused
 from mrlib.tutor.locating.program import Namespace, Program
 from mrlib.tutor.locating.screening import Unsafe
 from mrlib.tutor.locating.steps import OutOfSteps
+from mrlib.tutor.locating.trees import PRINT
 from mrlib.tutor.locating.trials import Result, Trials, quietly
-from mrlib.tutor.reaching import functions_of
-from mrlib.tutor.running import helpers, run_case, unattended
+from mrlib.tutor.running import helpers, run_case, swapped, unattended
 from mrlib.tutor.table import Case, Rule, Table
 
 # Bringing in a stray variable can undo a mistake, but as a mistake it is one that nobody makes.
@@ -43,21 +43,16 @@ def warnings(assignment: Assignment) -> Iterator[str]:
     """A paragraph for each part of a solution that can be made wrong at no cost in points."""
     lesson, namespace = LessonData(assignment), namespace_with_source(assignment)
     for exercise, table in zip(assignment.exercises, bare_tables(assignment), strict=True):
-        if exercise.scripts or exercise.is_number or _starts_scripts(exercise, namespace):
+        if exercise.is_number or not all(name.endswith(".py") for name in exercise.scripts):
             continue
-        with chdir(assignment.workplace), quietly(), unattended():
+        no_waiting = swapped(vars(time), {"sleep": lambda _: None})  # as a lesson's mapper may
+        with working_folder(assignment, table.task), quietly(), unattended(), no_waiting:
             try:
-                program = Program(namespace, exercise.functions, table.given)
+                program = Program(namespace, exercise.functions, table.given, exercise.scripts)
                 found = list(_survivors(program, table, list(probes(exercise, lesson))))
             except Unsafe as reason:
                 found = [f"its cases were not tested with edits of the solution, as {reason}."]
         yield from (f"{exercise.id}: {text}" for text in found)
-
-
-def _starts_scripts(exercise: Exercise, namespace: Namespace) -> bool:
-    """An edit of such an answer would run some other program."""
-    functions = functions_of(namespace[name] for name in exercise.functions)
-    return any("streaming" in function.__code__.co_names for function in functions)
 
 
 def namespace_with_source(assignment: Assignment, program: str = "") -> Namespace:
@@ -107,8 +102,11 @@ def _survivors(program: Program, table: Table, probes: list[Probe]) -> Iterator[
     bench, graded = _Bench(table, probes), range(len(table.task.cases))
     trials = Trials(program, Cases(bench.attempt, bench.table.expected))
     solved, watcher = trials.watch(trials.original)
-    if not all(solved[number].passed for number in graded):
-        raise Unsafe("the solution takes too many steps on them")
+    for result in solved[: len(graded)]:
+        if isinstance(result.error, Unsafe):
+            raise result.error
+        if not result.passed:
+            raise Unsafe("the solution takes too many steps on them")
     answered = [n for n in range(len(graded), len(solved)) if not solved[n].error]
     for number in answered:
         bench.table.expected[number] = solved[number].answer
@@ -145,7 +143,8 @@ def _warning(program: Program, edit: Edit, probe: Probe, result: Result, solved:
 
 
 def _lines(tree: Any) -> list[str]:
-    return ast.unparse(ast.fix_missing_locations(deepcopy(tree))).splitlines()
+    source = ast.unparse(ast.fix_missing_locations(deepcopy(tree)))
+    return source.replace(PRINT, "print").splitlines()
 
 
 def _where_they_part(wrong: Any, right: Any) -> tuple[str, str]:

@@ -9,6 +9,7 @@ from grader.authoring.mistakes import CUT, SETTING, ZERO
 from grader.exercise import Exercise, Inputs
 
 DRAWN = 60  # more cases for each criterion
+DRAWN_FOR_SCRIPTS = 15  # whose jobs take ten times as long
 VARIED = 12  # of those, that are also changed in each way
 LESSON = "the lesson's data"
 
@@ -22,10 +23,10 @@ class Probe(NamedTuple):
 
 
 def probes(exercise: Exercise, lesson: LessonData) -> Iterator[Probe]:
-    drawn = []
+    drawn, count = [], DRAWN_FOR_SCRIPTS if exercise.scripts else DRAWN
     for number, criterion in enumerate(exercise.criteria):
         random = Random(f"more of {exercise.id} {number}")
-        drawn.append([criterion.hidden(random) for _ in range(DRAWN)])
+        drawn.append([criterion.hidden(random) for _ in range(count)])
         yield from (Probe(number, inputs, "a newly drawn case") for inputs in drawn[-1])
     calls = {criterion.call: number for number, criterion in enumerate(exercise.criteria)}
     real = [

@@ -52,7 +52,6 @@ class Verdict(NamedTuple):
     tallies: Sequence[str] = ()  # for each rule that is not met, how its cases went
     overspent: Sequence[str] = ()  # what was measured, for each limit of a budget that is broken
     pointer: Pointer | None = None
-    is_editable: bool = False  # by the search for a faulty line
     is_foreseen: bool = False  # the hint was written for this very mistake
 
     @property
@@ -115,7 +114,6 @@ def judge(table: Table, results: Results) -> Verdict:
         table.extra_credit,
         [_tally(table, rule, outcomes, costly, failing) for rule in range(len(met))],
         overspent,
-        is_editable=not task.scripts,
         is_foreseen=any(hint == known.hint for known in table.known),
     )
 

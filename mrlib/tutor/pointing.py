@@ -7,7 +7,7 @@ from typing import Any
 from mrlib.measuring import measure
 from mrlib.tutor.agreeing import broken_limits, is_right
 from mrlib.tutor.comparing import same
-from mrlib.tutor.freezing import thaw
+from mrlib.tutor.freezing import freeze, thaw
 from mrlib.tutor.judging import Verdict
 from mrlib.tutor.locating import Cases, Excess, Pointer, locate
 from mrlib.tutor.running import Namespace, helpers, run_case, unattended
@@ -37,7 +37,7 @@ EFFORT_OF_MEASURING = 900
 
 def wants_pointer(verdict: Verdict) -> bool:
     """Not where a written hint explains every failure: searches would be most of grading's cost."""
-    if not (verdict.is_editable and verdict.example and verdict.example.public):
+    if not (verdict.example and verdict.example.public):
         return False
     if verdict.mistake in NEEDS_NO_SEARCH and not verdict.hint:
         return False
@@ -54,10 +54,11 @@ def point(table: Table, namespace: Namespace) -> Pointer | None:
         [_overhead(task.rules[case.rule].call, case) for case in task.cases],
         partial(same, tolerance=max(rule.tolerance for rule in task.rules)),
         bench.excess if any(table.limits) else None,
+        lambda number, answer: is_right(table, number, Outcome(freeze(answer))),
     )
     # The verdict stands without a pointer, so no failure of the search may take it away.
     with unattended(), suppress(Exception):
-        return locate(namespace, task.functions, cases, table.given)
+        return locate(namespace, task.functions, cases, table.given, task.scripts)
     return None
 
 

@@ -178,9 +178,26 @@ def test_where_no_edit_helps_the_line_that_raised_is_marked():
     assert "IndexError" in pointer.places[0].advice
 
 
-@pytest.mark.parametrize("cases", [TOTAL, {"f([1])": 977, "f([2, 3])": 31, "f([4])": -58}])
-def test_right_code_and_code_that_no_edit_mends_get_no_pointer(cases):
-    assert point(function("return sum(xs)"), cases) is None
+def test_right_code_gets_no_pointer():
+    assert point(function("return sum(xs)"), TOTAL) is None
+
+
+def test_a_wrong_value_is_traced_to_where_it_was_worked_out():
+    cases = {"f([1])": 977, "f([2, 3])": 31, "f([4])": -58}
+    pointer = point(function("total = sum(xs)", "copy = total", "return int(copy)"), cases)
+    assert (pointer.mended, marked(pointer)) == (False, ["sum(xs)"])
+    assert "`1` in place of `977`" in pointer.places[0].advice
+
+
+def test_a_value_that_is_equal_by_chance_is_not_taken_for_the_wrong_one():
+    cases = {"f([1])": 977, "f([2, 3])": 31, "f([4, 4, 4])": -58}
+    code = function("n = len(xs)", "spare = xs.count(0) + len(xs)", "return n")
+    assert [(place.line, place.start) for place in point(code, cases).places] == [(2, 8)]
+
+
+def test_a_wrong_value_that_was_only_handed_on_gets_no_pointer():
+    cases = {"f([1])": 977, "f([2, 3])": 31, "f([4])": -58}
+    assert point(function("return xs[0]"), cases) is None
 
 
 def test_the_students_helper_is_edited_and_the_handouts_is_not():

@@ -7,12 +7,13 @@ from os import PathLike, fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mrlib import measuring
+from mrlib.backends.streaming import rehearsal
 from mrlib.backends.streaming.lines import Lines
 from mrlib.backends.streaming.options import TIMEOUT, Options, read_options
-from mrlib.backends.streaming.stages import run_job
+from mrlib.backends.streaming.stages import Watcher, run_job
 from mrlib.errors import JobError, brief
 from mrlib.tracing import MapTask, ReduceTask
 from mrlib.unfinished import require_written
@@ -22,6 +23,16 @@ if TYPE_CHECKING:
 
 DRAWN_LINES = 100_000  # a run is kept for drawing up to this many lines at any step
 FilePath = str | PathLike[str]
+
+
+class Rehearsed(NamedTuple):
+    """A job, as `rehearsal` is given it."""
+
+    text: bytes | None  # None if the job needs files
+    commands: dict[str, str]
+    variables: dict[str, str]
+    options: Options
+    watch: Watcher
 
 
 def streaming(
@@ -52,16 +63,22 @@ def streaming(
     options = read_options({**(D or {}), **limit}, reducer, numReduceTasks, partitioner)
     variables = {name: str(value) for name, value in (cmdenv or {}).items()}
     run = StreamingRun(options, commands)
-    with TemporaryDirectory() as scratch:
-        if lines is not None:
-            input = Path(scratch, "lines.txt")
-            input.write_bytes(b"".join(map(_as_line, lines)))
-        folder = Path(output or Path(scratch, "output"))
-        inputs, sent = _listed(input), _listed(files)
-        said = run_job(inputs, folder, commands, sent, variables, options, run._watch)
-        run._parts = {path.name: path.absolute() for path in sorted(folder.glob("part-*"))}
-        if not output:
-            _ = run.parts  # while they are still there
+    text = None if lines is None else b"".join(map(_as_line, lines))
+    if rehearse := rehearsal.get():
+        given = None if output or files else text
+        said, parts = rehearse(Rehearsed(given, commands, variables, options, run._watch))
+        run.parts = {name: _text_lines(part) for name, part in parts.items()}
+    else:
+        with TemporaryDirectory() as scratch:
+            if text is not None:
+                input = Path(scratch, "lines.txt")
+                input.write_bytes(text)
+            folder = Path(output or Path(scratch, "output"))
+            inputs, sent = _listed(input), _listed(files)
+            said = run_job(inputs, folder, commands, sent, variables, options, run._watch)
+            run._parts = {path.name: path.absolute() for path in sorted(folder.glob("part-*"))}
+            if not output:
+                _ = run.parts  # while they are still there
     run.counters = dict(sorted(said.counters.items()))
     for line in said.error_output():
         print(line)

@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -44,24 +44,33 @@ def run_job(
     with TemporaryDirectory(prefix="_mrstream", dir=beside, ignore_cleanup_errors=True) as scratch:
         folder = _shipped(files, Path(scratch, "files")) if files else Path.cwd()
         scripts = Scripts(commands, folder, variables, options)
-        run = _Run(scripts, options, Path(scratch), watch)
-        sent = run.each(run.map_task, enumerate(splits))
-        inboxes = [[p for task in sent for p in task[n]] for n in range(options.reducers)]
-        # The largest first, or it might run on alone at the end.
-        run.each(run.reduce_task, sorted(enumerate(inboxes), key=lambda task: -_size(task[1])))
-        (run.draft / "_SUCCESS").touch()
-        run.draft.rename(output)
+        stages = Stages(scripts, options, Path(scratch), watch)
+        stages.draft.mkdir()
+        stages.run(splits)
+        (stages.draft / "_SUCCESS").touch()
+        stages.draft.rename(output)
     return scripts
 
 
-class _Run:
+class Stages:
     def __init__(
         self, scripts: Scripts, options: Options, scratch: Path, watch: Watcher | None
     ) -> None:
         self.scripts, self.options = scripts, options
         self.scratch, self.watch, self.draft = scratch, watch, scratch / "output"
         self.combines = bool(scripts.commands.get("combiner"))
-        self.draft.mkdir()
+
+    def run(self, splits: list[Split]) -> None:
+        sent = self.each(self.map_task, enumerate(splits))
+        inboxes = [[p for task in sent for p in task[n]] for n in range(self.options.reducers)]
+        # The largest first, or it might run on alone at the end.
+        self.each(self.reduce_task, sorted(enumerate(inboxes), key=lambda task: -_size(task[1])))
+
+    def open(self, path: Path, mode: str) -> IO[bytes]:
+        return path.open(mode)
+
+    def temporary(self) -> IO[bytes]:
+        return TemporaryFile(dir=self.scratch)
 
     def each(self, task: Callable, inputs: Iterable[tuple[int, Any]]) -> list:
         """Run a stage's tasks on every core. The first to fail stops the others."""
@@ -93,7 +102,7 @@ class _Run:
     def _spill(self, number: int, where: str, mapped: Blocks) -> list[list[Parcel]]:
         parcels: list[list[Parcel]] = [[] for _ in range(self.options.reducers)]
         path = self.scratch / f"spill-{number}"
-        with path.open("wb") as spill:
+        with self.open(path, "wb") as spill:
             for block in mapped:
                 lines = Lines(block, self.options.map_layout)
                 for partition, rows in self._partitioned(lines):
@@ -124,11 +133,17 @@ class _Run:
         self._write_part(number, self._seen("reduced", number, printed), self.options.reduce_layout)
 
     def _sorted(self, number: int, parcels: list[Parcel]) -> Blocks:
-        lines = Lines(b"".join(map(_read, parcels)), self.options.map_layout)
+        lines = Lines(b"".join(map(self._read, parcels)), self.options.map_layout)
         rows = lines.order(self.options)
         if self.watch:
             self.watch("sorted", number, b"".join(lines.picked(rows)))
         yield from lines.joined(rows)
+
+    def _read(self, parcel: Parcel) -> bytes:
+        path, start, size = parcel
+        with self.open(path, "rb") as file:
+            file.seek(start)
+            return file.read(size)
 
     def _through(self, role: str, number: int, where: str, given: Blocks, more: dict) -> Blocks:
         """What the script in that role prints, given those lines."""
@@ -136,13 +151,13 @@ class _Run:
             yield from given
             return
         variables = more | {"mapreduce_task_partition": str(number)}
-        with TemporaryFile(dir=self.scratch) as source, TemporaryFile(dir=self.scratch) as target:
+        with self.temporary() as source, self.temporary() as target:
             source.writelines(given)
             self.scripts.run(role, where, source, target, variables)
             yield from blocks(target)
 
     def _write_part(self, number: int, printed: Blocks, layout: Layout) -> None:
-        with (self.draft / f"part-{number:05}").open("wb") as part:
+        with self.open(self.draft / f"part-{number:05}", "wb") as part:
             for block in printed:
                 lines = Lines(block, layout)
                 part.writelines(lines.joined(np.arange(len(lines))))
@@ -156,13 +171,6 @@ class _Run:
 
 def _size(parcels: list[Parcel]) -> int:
     return sum(size for _, _, size in parcels)
-
-
-def _read(parcel: Parcel) -> bytes:
-    path, start, size = parcel
-    with path.open("rb") as file:
-        file.seek(start)
-        return file.read(size)
 
 
 def _shipped(files: list[str], folder: Path) -> Path:

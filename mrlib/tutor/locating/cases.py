@@ -23,3 +23,4 @@ class Cases(NamedTuple):
     overheads: Sequence[int] = ()  # the effort of each case, besides the student's steps
     same: Callable[[Any, Any], bool] = eq  # of parts of answers
     excess: Callable[[Namespace, int], Excess | None] | None = None  # runs a case, too
+    is_right: Callable[[int, Any], bool] = lambda case, answer: False  # though over a budget

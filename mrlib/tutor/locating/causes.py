@@ -5,6 +5,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import chain
 
+from mrlib.errors import shorten
 from mrlib.tutor.locating import pointers
 from mrlib.tutor.locating.cases import Excess
 from mrlib.tutor.locating.context import LOOPS
@@ -16,6 +17,7 @@ from mrlib.tutor.locating.trees import Node, bound_in, emitted_by, method_called
 MANY_TURNS = {ast.While: 20, ast.For: 1_000}  # a loop that has gone round so often may be endless
 CHANGING = ("append", "extend", "add", "update", "insert", "setdefault", "pop", "remove", "clear")
 CONTAINERS = (list, dict, set, deque)
+STARTS_A_JOB = ("map_reduce", "streaming")
 FUNCTIONS = (ast.FunctionDef, ast.Lambda)
 COSTS = {
     "keys": "The pairs get their key here. Look at how many of them share one.",
@@ -27,7 +29,7 @@ COSTS = {
 
 
 def cause(seen: Evidence) -> Pointer | None:
-    finders = (_endless_loops, _lasting_changes, _costs, _unused_parameters)
+    finders = (_endless_loops, _lasting_changes, _warnings, _costs, _unused_parameters)
     return next((pointer for find in finders for pointer in find(seen)), None)
 
 
@@ -132,6 +134,14 @@ def _is_passed_on(inner: Node, outer: Node) -> bool:
     )
 
 
+def _warnings(seen: Evidence) -> Iterator[Pointer]:
+    """Such as Streaming's, of an option that does nothing."""
+    for warning in (each for _, result, _ in seen.failures for each in result.warned):
+        advice = shorten(str(warning.message), pointers.LONGEST_TEXT)
+        if places := seen.places_at(warning.filename, warning.lineno, advice):
+            yield Pointer(pointers.WARNED, places)
+
+
 def _costs(seen: Evidence) -> Iterator[Pointer]:
     for case, result, log in seen.failures:
         if isinstance(result.error, Exception) or not seen.cases.excess:
@@ -144,7 +154,7 @@ def _costs(seen: Evidence) -> Iterator[Pointer]:
 
 
 def _spenders(seen: Evidence, excess: Excess, ran: list[Node]) -> list[Place]:
-    jobs = [node for node in ran if method_called(node) == "map_reduce" and node.args]
+    jobs = [node for node in ran if method_called(node) in STARTS_A_JOB and node.args]
     if excess.kind in ("outputs", "jobs"):
         return [seen.place(job, COSTS[excess.kind]) for job in jobs[-1:]]
     costliest = [job for job in jobs if excess.mapper in names_in(job.args[0])]

@@ -21,24 +21,20 @@ TIERS: list[list[Rule]] = [
         *(flow.moves_out, flow.moves_in, omissions.fresh_starts, omissions.last_returns),
         *(slips.ties, omissions.missing_selves, omissions.early_exits),
         *(omissions.length_guards, omissions.loop_steps, omissions.missing_updates),
-        flow.needless_loops,
+        *(flow.needless_loops, slips.separators, omissions.missing_resets),
     ],
     [
+        *(idioms.near_misses, idioms.loop_traps),
         *(omissions.missing_keys, omissions.starting_values, slips.logic, slips.sequences),
         *(slips.calls, slips.attributes, omissions.orderings, slips.subscripts, slips.arithmetic),
         *(slips.constants, slips.off_by_one, omissions.both_sides, slips.names),
-        *(slips.fixed_values, flow.deletions, flow.reorderings),
-        *(idioms.near_misses, idioms.loop_traps, slips.operators_for_calls),
+        *(slips.fixed_values, flow.deletions, flow.reorderings, slips.operators_for_calls),
     ],
     [
-        *(slips.exchanged_names, omissions.conditions, omissions.attributes),
-        *(omissions.repeated_calls, omissions.wrappers, omissions.unused_variables),
-        *(
-            omissions.missing_parts,
-            idioms.missing_mirrors,
-            flow.last_turns,
-            omissions.missing_arguments,
-        ),
+        *(omissions.conditions, idioms.missing_mirrors, flow.last_turns, omissions.borrowings),
+        *(slips.exchanged_names, omissions.attributes, omissions.repeated_calls),
+        *(omissions.wrappers, idioms.kinds_of_record, omissions.unused_variables),
+        *(omissions.missing_parts, omissions.missing_arguments),
     ],
 ]
 
@@ -47,6 +43,7 @@ TIERS: list[list[Rule]] = [
 REPEATED = (
     *(slips.constants, slips.fixed_values, slips.names, slips.attributes, slips.calls),
     *(slips.comparisons, flow.emissions, flow.assignments, idioms.near_misses),
+    slips.separators,
     *(slips.arithmetic, slips.sequences, omissions.missing_parts, omissions.unused_variables),
 )
 AGAIN = "It stands in more than one place."

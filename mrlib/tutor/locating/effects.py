@@ -5,7 +5,6 @@ import re
 import traceback
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from mrlib.tutor.locating import pointers
 from mrlib.tutor.locating.evidence import Evidence
@@ -51,13 +50,10 @@ def _raisers(seen: Evidence, error: Exception) -> Iterator[Pointer]:
     if isinstance(error, NameError):
         advice = "This name has no value here. Look at its spelling, and where it is set."
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        for definition in seen.trials.program.definitions:
-            tree, line = definition.tree, frame.lineno or 0
-            is_inside = tree.lineno <= line <= tree.end_lineno
-            if is_inside and frame.filename == definition.filename and definition.editable:
-                end = frame.end_colno if frame.end_lineno == line else None
-                place = pointers.place_in(definition, line, frame.colno or 0, end, advice)
-                yield Pointer(pointers.RAISED, [place])
+        line, start = frame.lineno or 0, frame.colno or 0
+        end = frame.end_colno if frame.end_lineno == line else None
+        if places := seen.places_at(frame.filename, line, advice, start, end):
+            yield Pointer(pointers.RAISED, places)
     if isinstance(error, TypeError) and (called := BAD_CALL.match(str(error))):
         for node in seen.sites:
             if isinstance(node, ast.FunctionDef) and node.name == called[1]:
@@ -79,7 +75,7 @@ def _origin(seen: Evidence, flaw: Flaw, log: Log) -> Node:
     handed = [(node, value) for node, value in reversed(log) if _is_handed_over(seen, node)]
     origin = None
     for depth, whole in enumerate(flaw.values):
-        if node := next((node for node, value in handed if _is_same(seen, value, whole)), None):
+        if node := next((node for node, value in handed if seen.is_same(value, whole)), None):
             for position in flaw.path[depth:]:
                 if not isinstance(node, ast.Tuple) or position >= len(node.elts):
                     break
@@ -96,13 +92,6 @@ def _is_handed_over(seen: Evidence, node: Node) -> bool:
         site = site.above  # a pair's value may be passed on whole
     is_added = site.field == "args" and method_called(site.parent) == "append"
     return is_added or isinstance(site.parent, (ast.Return, ast.Yield, ast.YieldFrom))
-
-
-def _is_same(seen: Evidence, value: Any, plain: Any) -> bool:
-    try:
-        return bool(seen.cases.same(value, plain))
-    except (Exception, OutOfSteps):  # an array, or an object of the student's
-        return False
 
 
 def _dead_emits(seen: Evidence) -> Iterator[Pointer]:

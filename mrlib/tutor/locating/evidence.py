@@ -1,9 +1,11 @@
 """One watched run of the student's own code, laid out for those that look for symptoms in it."""
 
 import ast
+from typing import Any
 
 from mrlib.tutor.locating.cases import Cases
-from mrlib.tutor.locating.pointers import Place, Pointer, place_of
+from mrlib.tutor.locating.pointers import Place, Pointer, place_in, place_of
+from mrlib.tutor.locating.steps import OutOfSteps
 from mrlib.tutor.locating.trees import Node, Site, sites
 from mrlib.tutor.locating.trials import Result, Trials
 from mrlib.tutor.locating.watching import Watcher
@@ -30,8 +32,26 @@ class Evidence:
         """What it lies in, of these kinds, from the inside outward. It may be the first itself."""
         return [site.node for site in self.sites[node].upward() if isinstance(site.node, kinds)]
 
+    def is_same(self, value: Any, plain: Any) -> bool:
+        try:
+            return bool(self.cases.same(value, plain))
+        except (Exception, OutOfSteps):  # an array, or an object of the student's
+            return False
+
     def place(self, node: Node, advice: str) -> Place:
         return place_of(self._definitions[self.around(node, ast.AST)[-1]], node, advice)
+
+    def places_at(
+        self, filename: str, line: int, advice: str, start: int = 0, end: int | None = None
+    ) -> list[Place]:
+        """The one place there, or none if that is not in code that may be marked."""
+        return [
+            place_in(each, line, start, end, advice)
+            for tree, each in self._definitions.items()
+            if each.editable
+            and each.filename == filename
+            and tree.lineno <= line <= tree.end_lineno
+        ][:1]
 
     def pointer(self, message: str, node: Node, advice: str) -> Pointer:
         return Pointer(message, [self.place(node, advice)])

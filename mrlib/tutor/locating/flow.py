@@ -52,7 +52,7 @@ def assignments(at: Context) -> Iterator[Change]:
             yield Change(ast.Assign([target], value), advice)
         case ast.Expr(value=ast.Compare(left=target, ops=[ast.Eq()], comparators=[value])):
             yield Change(ast.Assign([as_target(target)], value), "Look at the operator here.")
-        case ast.Expr(value=ast.Call() | ast.BinOp() as value) if not at.was(
+        case ast.Expr(value=ast.Call() | ast.BinOp() | ast.Subscript() as value) if not at.was(
             type(None), node=value
         ):
             advice = "This line works out a value. Look at what becomes of it."
@@ -211,7 +211,7 @@ def moves_in(at: Context) -> Iterator[Change]:
 def last_turns(at: Context) -> Iterator[Change]:
     """A loop hands a batch over when the next one begins, and so never hands over the last."""
     for choice in at.node.body if isinstance(at.node, LOOPS) else ():
-        for line in [*choice.body, *choice.orelse] if isinstance(choice, ast.If) else ():
+        for line in ast.walk(choice) if isinstance(choice, ast.If) else ():
             if isinstance(line, ast.Expr | ast.AugAssign) and not is_idle(line):
                 advice = "Look at whether anything is left to do when this loop ends."
                 yield Change([at.node, line], advice)

@@ -2,10 +2,17 @@
 
 import ast
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, product
 
 from mrlib.tutor.locating.context import Change, Context
-from mrlib.tutor.locating.trees import build, changed, name, names_in, replaced_everywhere
+from mrlib.tutor.locating.trees import (
+    build,
+    called_by,
+    changed,
+    name,
+    names_in,
+    replaced_everywhere,
+)
 
 
 def near_misses(at: Context) -> Iterator[Change]:
@@ -29,6 +36,17 @@ def near_misses(at: Context) -> Iterator[Change]:
         case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[ast.Constant(str()) as text]):
             advice = "With a string on its right, `in` finds any substring, even an empty one."
             yield Change(changed(node, comparators=[build("list(X)", X=text)]), advice)
+        case ast.Call(args=[items, item]) if called_by(node).startswith("bisect"):
+            for test in ("<", "<="):
+                new = build(f"sum(_i {test} Y for _i in X)", X=items, Y=item)
+                yield Change(new, "Look at what this does with an item that equals one of those.")
+        case ast.Call(func=ast.Attribute(attr="map_reduce"), args=[ast.Name() as mapper, *rest]):
+            new = changed(node, args=[build("lambda *_record: [_record]"), *rest])
+            yield Change(new, "Look at whether this mapper emits what this job needs.", mapper)
+        case ast.ListComp(elt=ast.Subscript(value=whole) as item, generators=loops):
+            inner = build("[_i for _i in X]", X=whole)
+            new = changed(inner, generators=[*loops, *inner.generators])
+            yield Change(new, "Look at whether you want one item here, or several.", item)
         case ast.ListComp(elt=ast.Call() as item, generators=[loop]) if at.was(str, node=item):
             new = changed(node, generators=[changed(loop, ifs=[*loop.ifs, item])])
             yield Change(new, "Look at whether this can be an empty string.", item)
@@ -63,6 +81,25 @@ def loop_traps(at: Context) -> Iterator[Change]:
                     counting = build("for _at, X in enumerate(Y): 0", X=new.target, Y=items)
                     advice = "Look at which position this finds for an item that is there twice."
                     yield Change(changed(counting, body=new.body), advice, node, loop)
+
+
+def kinds_of_record(at: Context) -> Iterator[Change]:
+    """Records of two kinds get their key in the same way, and one kind should not."""
+    pair, function = at.site.above, at.site.enclosing(ast.FunctionDef)
+    if not (pair and function and isinstance(pair.node, ast.Tuple) and at.site.position == 0):
+        return
+    if pair.field != "elt" and not isinstance(pair.parent, ast.Yield):
+        return
+    others = list(map(name, at.variables(*map(type, at.samples()))))
+    if isinstance(at.node, ast.Tuple):
+        others = [changed(at.node, elts=at.node.elts[::-1])]
+    for tag, other, test in product(at.variables(str)[:2], others, ("!=", "==")):
+        for kind in at.samples_of(tag, function.node)[:1]:
+            if isinstance(kind, str):
+                new = build(
+                    f"Y if T {test} K else X", X=at.node, Y=other, T=name(tag), K=ast.Constant(kind)
+                )
+                yield Change(new, "Look at whether this is the right key for every kind of record.")
 
 
 def missing_mirrors(at: Context) -> Iterator[Change]:

@@ -134,6 +134,21 @@ def repeated_calls(at: Context) -> Iterator[Change]:
                     yield Change(changed(call, args=[*first, at.node.args[-1]]), advice)
 
 
+def borrowings(at: Context) -> Iterator[Change]:
+    """A 1 stands where an amount should: a part of a tuple, or one that is used elsewhere."""
+    if not (isinstance(at.node, ast.Constant) and at.node.value == 1 and at.was(int)):
+        return
+    if at.site.field in ("value", "right") and (function := at.site.enclosing(ast.FunctionDef)):
+        amounts = [build("Y[-1]", Y=name(variable)) for variable in at.variables(tuple)]
+        amounts += [
+            line.value
+            for line in ast.walk(function.node)
+            if isinstance(line, ast.AugAssign) and not isinstance(line.value, ast.Constant)
+        ]
+        for amount in amounts:
+            yield Change(amount, "Look at whether this number is the same for every item.")
+
+
 def _is_only_shown(at: Context) -> bool:
     call = at.site.enclosing(ast.Call)
     return call is not None and getattr(call.node.func, "id", "") == "print"
@@ -205,7 +220,16 @@ def orderings(at: Context) -> Iterator[Change]:
     elif len(node.args) == 1:
         fallback = [*node.keywords, ast.keyword("default", ast.Constant(0))]
         yield Change(changed(node, keywords=fallback), "Look at what this does with no items.")
-    for key in ("p[1]", "p[0]", "-p[1]", "p", "len(p)", "(-p[1], p[0])", "(-p[0], p[1])"):
+    for key in (
+        "p[1]",
+        "p[0]",
+        "-p[1]",
+        "p",
+        "len(p)",
+        "(-p[1], p[0])",
+        "(-p[0], p[1])",
+        "p[::-1]",
+    ):
         keywords = [*others, ast.keyword("key", build(f"lambda p: {key}"))]
         advice = "Look at what the items are compared by."
         yield Change(changed(node, keywords=keywords), advice, _key_of(node))
@@ -254,6 +278,15 @@ def fresh_starts(at: Context) -> Iterator[Change]:
             for value in EMPTY:
                 new = changed(function.node, body=[build(f"{grown.id} = {value}"), *body])
                 yield Change(new, advice, grown, function)
+
+
+def missing_resets(at: Context) -> Iterator[Change]:
+    """A loop adds to a total that still holds what an earlier one added."""
+    match at.node, at.site.enclosing(*LOOPS):
+        case ast.AugAssign(target=ast.Name() | ast.Attribute() as total), loop if loop:
+            reset = ast.Assign([total], ast.Constant(0))
+            advice = "Look at what this holds when the loop begins."
+            yield Change([reset, loop.node], advice, total, loop)
 
 
 def missing_selves(at: Context) -> Iterator[Change]:
@@ -306,6 +339,7 @@ def conditions(at: Context) -> Iterator[Change]:
 def _tests(at: Context) -> Iterator[Node]:
     used = set(names_in(at.node))
     yield from (name(variable) for variable in at.variables(str, list, tuple, type(None)))
+    yield from (name(variable) for variable in at.variables(*NUMBERS) if variable in used)
     for text, items in product(at.clues.own_strings, at.variables(list)):
         yield from (build(f"{text!r} {operator} {items}") for operator in ("in", "not in"))
     for item in at.variables():

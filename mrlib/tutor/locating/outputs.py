@@ -54,6 +54,54 @@ def flaws(given: Any, expected: Any, same: Same) -> Iterator[Flaw]:
         yield Flaw([given], [])
 
 
+class Difference(NamedTuple):
+    kind: str  # "wrong" of a value, "missing" or "surplus" of a key or an item, or "order"
+    ours: Any = None
+    theirs: Any = None
+
+
+def differences(given: Any, expected: Any, same: Same) -> Iterator[Difference]:
+    """Between two answers of the same kind. Pairs are matched by their keys."""
+    if same(given, expected):
+        return
+    if isinstance(given, list) and isinstance(expected, list):
+        ours, theirs = _unmatched(given, expected, same), _unmatched(expected, given, same)
+        if not (ours or theirs):
+            yield Difference("order")
+        elif _keys(ours + theirs) and len(set(_keys(given))) == len(given):
+            yield from _by_key(ours, theirs, same)
+        elif len(ours) == len(theirs):
+            yield from differences(tuple(ours), tuple(theirs), same)
+        else:
+            yield from (Difference("missing", theirs=item) for item in theirs)
+    elif isinstance(given, dict) and isinstance(expected, dict):
+        yield from _by_key(list(given.items()), list(expected.items()), same)
+    elif isinstance(given, tuple) and isinstance(expected, tuple):
+        for part, other in zip(given, expected, strict=False):
+            yield from differences(part, other, same)
+    else:
+        yield Difference("wrong", given, expected)
+
+
+def _by_key(given: list[Any], expected: list[Any], same: Same) -> Iterator[Difference]:
+    ours, theirs = ({repr(pair[0]): pair for pair in side} for side in (given, expected))
+    for name, (key, value) in theirs.items():
+        if name in ours:
+            yield from differences(ours[name][1], value, same)
+        else:
+            yield Difference("missing", theirs=key)
+    if theirs.keys() <= ours.keys():  # or else a surplus key may be a missing one, misspelt
+        yield from (Difference("surplus", ours[name][0]) for name in ours if name not in theirs)
+
+
+def _unmatched(items: list[Any], others: list[Any], same: Same) -> list[Any]:
+    left, found = list(others), []
+    for item in items:
+        partner = next((n for n, other in enumerate(left) if same(item, other)), None)
+        found.append(item) if partner is None else left.pop(partner)
+    return found
+
+
 def _distance(found: list[Flaw]) -> tuple[bool, int, int]:
     """A wrong key counts for more than a wrong value."""
     keys = sum(flaw.path[:1] == [0] for flaw in found)

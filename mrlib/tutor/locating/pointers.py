@@ -12,6 +12,10 @@ LONGEST_TEXT = 400
 ONE_PLACE = "A small change at the marked place makes your code pass every public case."
 ANY_PLACE = "A small change at any one of the marked places makes your code pass every public case."
 BOTH_PLACES = "Two small changes, made together, make your code pass every public case."
+RIGHT_BUT_COSTLY = (
+    "A small change at the marked place gives the right answer on every public case. Keeping to "
+    "the budget takes more."
+)
 TWICE = "Both are here. Work out by hand what this part gives, and what it should."
 RAISED = "Your code raised an error at the marked place. The cause may lie before it."
 REFUSED = "The job stopped at what your code emitted at the marked place."
@@ -23,8 +27,17 @@ ENDLESS = "The marked loop kept going round, until a trial run of your code was 
 LASTING = "At the marked place, your code changes something that outlasts the call."
 COSTLY = "On a case where your answer is right but outside the budget, the cost arises here."
 UNUSED = "Your function never uses the marked parameter."
+WARNED = "The marked line drew a warning."
+MADE = "The marked place gave a value that is wrong in your answer. The cause may lie before it."
+SILENT = "For a key that your answer lacks, the function made the marked test, and emitted nothing."
+ADMITTED = "The marked test lets a key be emitted that should not be in the answer."
+UNREACHED = "On one public case, the marked loop never comes to an item that your answer lacks."
+SORTED = "Your answer has the right items in another order, and this is the last sort that ran."
 MENDS = (ONE_PLACE, ANY_PLACE, BOTH_PLACES)
-SYMPTOMS = (RAISED, REFUSED, WRONG, NEVER, LOSS, TELLTALE, ENDLESS, LASTING, COSTLY, UNUSED)
+SYMPTOMS = (
+    *(RAISED, REFUSED, WRONG, NEVER, LOSS, TELLTALE, ENDLESS, LASTING, COSTLY, UNUSED, WARNED),
+    *(RIGHT_BUT_COSTLY, MADE, SILENT, ADMITTED, UNREACHED, SORTED),
+)
 
 
 class Place(NamedTuple):

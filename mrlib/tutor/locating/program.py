@@ -11,11 +11,12 @@ from enum import Enum
 from fractions import Fraction
 from functools import partial
 from inspect import unwrap
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from mrlib.tutor.locating.screening import Unsafe, screen_code, screen_library_object
-from mrlib.tutor.locating.trees import Node
+from mrlib.tutor.locating.trees import PRINT, Node, build, changed, replaced_everywhere
 
 Namespace = dict[str, Any]
 UNCHANGING = (str, bytes, int, float, complex, type(None), range, re.Pattern, Decimal, Fraction)
@@ -26,7 +27,7 @@ LONGEST_CELL = 200_000  # characters
 
 
 class Definition(NamedTuple):
-    """A `def`, a `class`, or a lambda given a name."""
+    """A `def`, a `class`, a lambda given a name, or a script."""
 
     name: str
     tree: Node
@@ -42,7 +43,13 @@ class _TooLarge(Exception):
 class Program:
     """Some functions, and all that they name. Raises `Unsafe` if they can't be tried safely."""
 
-    def __init__(self, namespace: Namespace, functions: Sequence[str], given: Collection[str]):
+    def __init__(
+        self,
+        namespace: Namespace,
+        functions: Sequence[str],
+        given: Collection[str],
+        scripts: Sequence[str] = (),
+    ) -> None:
         self.definitions: list[Definition] = []  # each after those that it needs
         self.values: Namespace = {}
         self.left_out: set[str] = set()  # too large to copy for each try
@@ -52,6 +59,7 @@ class Program:
         self._nodes = 0
         for name in functions:
             self._gather(name)
+        self.definitions += map(script_definition, scripts)
 
     def fresh_globals(self, set_class: type) -> Namespace:
         copies: dict[int, Any] = {}
@@ -116,6 +124,34 @@ class Program:
                 if count > room:
                     raise _TooLarge
         return count
+
+
+def script_definition(name: str, source: str | None = None) -> Definition:
+    """A script as a function of no parameters, whose variables are the script's globals."""
+    try:
+        if source is None:
+            with Path(name).open(encoding="utf-8") as file:
+                source = file.read(LONGEST_CELL + 1)
+        body = ast.parse(source).body if len(source) <= LONGEST_CELL else []
+        compile(ast.Module(body, []), name, "exec")  # which refuses a `return` outside a function
+    except (OSError, SyntaxError, ValueError) as error:
+        raise Unsafe(f"{name} can't be read as Python") from error
+    nodes = [node for line in body for node in ast.walk(line)]
+    if not 0 < len(nodes) <= MOST_NODES:
+        raise Unsafe("its script is empty or too long")
+    screen_code(nodes, {}, is_script=True)
+    for node in nodes:
+        if isinstance(node, ast.Name) and node.id == "print":
+            node.id = PRINT
+    scopes = {
+        node: ast.copy_location(ast.Nonlocal(node.names), node)
+        for node in nodes
+        if isinstance(node, ast.Global)
+    }
+    body = replaced_everywhere(body, scopes.get)
+    function = ast.copy_location(changed(build("def _(): 0"), name=name, body=body), body[0])
+    function.end_lineno, function.end_col_offset = body[-1].end_lineno, body[-1].end_col_offset
+    return Definition(name, function, name, source.split("\n"), True)
 
 
 def _is_constant(value: Any) -> bool:

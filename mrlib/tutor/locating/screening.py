@@ -27,13 +27,19 @@ WHOLE_MODULES = _words(
 PARTS_OF_MODULES = {
     "mrlib": _words(
         "JobError compare_to_key count map_reduce measure outputs_from pairs_from "
-        "stable_partitioner sum_values"
+        "stable_partitioner streaming sum_values"
     ),
     "numpy": _words(
         "abs all any argmax argmin argsort array asarray average cumsum dot float64 inf int64 "
         "isnan max mean median min nan round sort sqrt std sum unique"
     ),
     "urllib": _words("parse unquote urlparse urlsplit"),
+}
+# A script gets stand-ins for these, from `rehearsing.py`.
+IN_SCRIPTS = {
+    "sys": _words("argv exit stderr stdin stdout"),
+    "os": _words("environ getenv"),
+    "builtins": _words("exit input"),
 }
 REFUSED = {
     "builtins": _words(
@@ -44,11 +50,12 @@ REFUSED = {
     "math": _words("comb factorial perm"),
     "operator": _words("ilshift ipow lshift pow"),
 }
-REFUSED_METHODS = _words("dump tofile")  # NumPy's arrays write files with these
+REFUSED_METHODS = _words("dump fileno tofile")  # NumPy's arrays write files with two of these
 
 
-def screen_code(nodes: list[Node], namespace: dict[str, Any]) -> None:
+def screen_code(nodes: list[Node], namespace: dict[str, Any], is_script: bool = False) -> None:
     """Raise `Unsafe` unless every node of a definition is harmless."""
+    screen = _screen_in_script if is_script else _screen
     modules = {
         name: namespace[name].__name__
         for name in (node.id for node in nodes if isinstance(node, ast.Name))
@@ -59,11 +66,11 @@ def screen_code(nodes: list[Node], namespace: dict[str, Any]) -> None:
         match node:
             case ast.Import(names=aliases):
                 for alias in aliases:
-                    _screen(alias.name)
+                    screen(alias.name)
                     modules[alias.asname or alias.name.partition(".")[0]] = alias.name
             case ast.ImportFrom(module=module, names=aliases):
                 for alias in aliases:
-                    _screen(module or "", alias.name)
+                    screen(module or "", alias.name)
             case ast.Name(id=name, ctx=ast.Store()):
                 own.add(name)
     owners = {node.value for node in nodes if isinstance(node, ast.Attribute)}
@@ -72,13 +79,13 @@ def screen_code(nodes: list[Node], namespace: dict[str, Any]) -> None:
             case ast.Name(id=name) if name in modules and node not in owners:
                 raise Unsafe(f"it passes {name} around")
             case ast.Name(id=name) if name not in own and name not in namespace:
-                _screen("builtins", name)
+                screen("builtins", name)
             case ast.Attribute(attr=name) if name in REFUSED_METHODS or _is_internal(name):
                 raise Unsafe(f"it uses {name}")
             case ast.Attribute(value=ast.Name(id=owner), attr=name) if owner in modules:
                 if not isinstance(node.ctx, ast.Load):
                     raise Unsafe(f"it changes {owner}")
-                _screen(modules[owner], name)
+                screen(modules[owner], name)
 
 
 def screen_library_object(value: Any) -> None:
@@ -100,6 +107,11 @@ def harmless_builtins() -> dict[str, Any]:
 
 def _is_internal(name: str) -> bool:
     return name.startswith("__") and name not in ("__init__", "__name__")
+
+
+def _screen_in_script(module: str, name: str = "") -> None:
+    if module not in IN_SCRIPTS or (name and name not in IN_SCRIPTS[module]):
+        _screen(module, name)
 
 
 def _screen(module: str, name: str = "") -> None:

@@ -16,8 +16,10 @@ from mrlib.tutor.locating.effects import effect
 from mrlib.tutor.locating.evidence import Evidence
 from mrlib.tutor.locating.inventing import inventions
 from mrlib.tutor.locating.omissions import GOES_ON, GUARD, NUDGE, ORDER, PART
+from mrlib.tutor.locating.origins import origin
 from mrlib.tutor.locating.pointers import Pointer
 from mrlib.tutor.locating.program import Namespace, Program
+from mrlib.tutor.locating.screening import Unsafe
 from mrlib.tutor.locating.slips import FALSY
 from mrlib.tutor.locating.steps import AscendingSet, DescendingSet, Meter, OutOfSteps
 from mrlib.tutor.locating.trees import unread_in
@@ -25,12 +27,12 @@ from mrlib.tutor.locating.trials import Result, Trials, Version, quietly
 from mrlib.tutor.locating.watching import Watcher
 
 # In steps, from the start of the search; see `trials.py` for what counts.
-EFFORT_ON_RULES = 1_900_000
-EFFORT_ON_ONE_EDIT = 2_400_000
+EFFORT_ON_TIERS = (900_000, 900_000, 1_500_000, 1_900_000, 2_400_000)
 EFFORT_ON_TWO_EDITS = 3_500_000
 EFFORT_IN_ALL = 3_800_000
 EFFORT_AFTER_A_STOP = 500_000  # the student has already waited for an endless loop to be stopped
 EFFORT_ON_RANKING = 300_000
+EFFORT_ON_LAST_RESORTS = 200_000
 _AN_ERROR = Exception()  # kept in place of a real one, which would keep all of its frames
 PASSED_OVER = Exception  # `Unsafe` code, or code so odd that a rule fails: the check must go on
 FIRST_EDITS = 8  # that get a second
@@ -39,12 +41,17 @@ INVENTED, WIDE = len(TIERS), len(TIERS) + 1  # the tiers that come after those o
 
 
 def locate(
-    namespace: Namespace, functions: Sequence[str], cases: Cases, given: Collection[str] = ()
+    namespace: Namespace,
+    functions: Sequence[str],
+    cases: Cases,
+    given: Collection[str] = (),
+    scripts: Sequence[str] = (),
 ) -> Pointer | None:
-    """Where to look in these functions, and in the helpers that they call, other than `given`."""
+    """Where to look in these functions and scripts, and in their helpers other than `given`."""
     with quietly():
         try:
-            return _Search(Trials(Program(namespace, functions, given), cases), cases).pointer()
+            program = Program(namespace, functions, given, scripts)
+            return _Search(Trials(program, cases), cases).pointer()
         except (PASSED_OVER, OutOfSteps):
             return None
 
@@ -73,13 +80,15 @@ class _Search:
 
     def pointer(self) -> Pointer | None:
         start = self._start(self._trials.original)
+        if any(isinstance(result.error, Unsafe) for result in start.results):
+            return None
         seen = Evidence(self._trials, self._cases, start.results, start.watcher)
         if (pointer := changed_global(seen)) or not seen.failures:
             return pointer
         is_endless = any(isinstance(result.error, OutOfSteps) for result in start.results)
         tried: list[tuple[Edit, Result]] = []
         for tier in range(INVENTED + 1):
-            limit = EFFORT_ON_ONE_EDIT if tier == INVENTED else EFFORT_ON_RULES
+            limit = EFFORT_ON_TIERS[tier]
             self._trials.limit = EFFORT_AFTER_A_STOP if is_endless else limit
             if mends := list(self._mends(start, self._edits(start, tier), tried)):
                 mends = _likeliest(mends)
@@ -89,7 +98,27 @@ class _Search:
                 return cause(seen) or pointer or effect(seen)
         if (pointer := cause(seen)) or is_endless:
             return pointer or effect(seen)
-        return self._pair(start, tried) or effect(seen) or self._far_fetched(start)
+        pointer = self._pair(start, tried) or effect(seen) or self._far_fetched(start)
+        self._trials.limit = self._trials.effort + EFFORT_ON_LAST_RESORTS
+        return pointer or self._over_budget(start, tried) or origin(seen)
+
+    def _over_budget(self, start: _Start, tried: list[tuple[Edit, Result]]) -> Pointer | None:
+        """An edit that puts every answer right, where the budget is a second matter."""
+
+        def is_right(case: int, result: Result) -> bool:
+            return result.passed or (not result.error and self._cases.is_right(case, result.answer))
+
+        cases = start.order()
+        if not self._cases.excess or all(is_right(case, start.results[case]) for case in cases):
+            return None
+        for edit, first in tried:
+            is_hopeful = (
+                not edit.is_loose and self._trials.has_effort() and is_right(cases[0], first)
+            )
+            if is_hopeful and all(map(is_right, cases, self._trials.run(edit.version, cases))):
+                pointer = pointers.to_any(self._program, [edit])
+                return pointer and pointer._replace(message=pointers.RIGHT_BUT_COSTLY)
+        return None
 
     def _far_fetched(self, start: _Start) -> Pointer | None:
         self._trials.limit = EFFORT_IN_ALL

@@ -11,8 +11,10 @@ from typing import Any
 
 from mrlib.tutor.locating.context import NUMBERS, Change, Context
 from mrlib.tutor.locating.trees import (
+    PRINT,
     Node,
     build,
+    called_by,
     changed,
     name,
     names_in,
@@ -111,6 +113,11 @@ def operators_for_calls(at: Context) -> Iterator[Change]:
     match at.node:
         case ast.BinOp(left=left, right=right):
             forms = ["F(X, Y)"]
+        case ast.Call(func=ast.Name(id=called), args=[left, right]) if at.was(bool):
+            if called in at.variables():  # and the other way round
+                advice = "Look at whether this is the test that should decide."
+                yield Change(build("X == Y", X=left, Y=right), advice)
+            return
         case ast.Compare(left=left, comparators=[right]):
             forms = ["F(X, Y)", "F(Y, X)", "not F(X, Y)", "not F(Y, X)", "F(X, Y) == F(Y, X)"]
         case _:
@@ -201,6 +208,10 @@ def _other_strings(text: str, at: Context) -> list[str]:
         others += [text[:position] + text[position + 1 :] for position in range(len(text))]
     if isinstance(at.parent, (ast.Compare, ast.Dict)):
         others += at.clues.own_strings
+    if text in (" ", ","):
+        others.append("\t")
+    if text.startswith("-k"):  # Hadoop's options for a key's fields
+        others += [text + "n", text + "r", text[:-1], text.translate(str.maketrans("12", "21"))]
     if not text:
         others.append(" ")
     if not any(map(str.isalnum, text)):
@@ -286,7 +297,7 @@ def _relatives(word: str, families: tuple[str, ...]) -> list[str]:
 
 
 def calls(at: Context) -> Iterator[Change]:
-    if not isinstance(node := at.node, ast.Call) or _is_print(node):
+    if not isinstance(node := at.node, ast.Call) or called_by(node) == "print":
         return
     for first, second in combinations(range(len(node.args[:4])), 2):
         new = changed(node, args=swapped(node.args, first, second))
@@ -329,8 +340,22 @@ def calls(at: Context) -> Iterator[Change]:
         )
 
 
-def _is_print(node: Node) -> bool:
-    return isinstance(node.func, ast.Name) and node.func.id == "print"
+def separators(at: Context) -> Iterator[Change]:
+    """What a script prints between its fields, and parts its lines at."""
+    if PRINT not in names_in([*at.site.upward()][-1].node):
+        return
+    match node := at.node:
+        case ast.Call(args=[_, _, *_]) if called_by(node) == PRINT and not node.keywords:
+            for between in ("\t", ""):
+                new = changed(node, keywords=[ast.keyword("sep", ast.Constant(between))])
+                yield Change(new, "Look at what is printed between these parts.")
+        case ast.Call(args=[]) if called_by(node) == "split":
+            yield Change(changed(node, args=[ast.Constant("\t")]), "Look at where this cuts.")
+        case ast.Constant(value=str(text)) if isinstance(at.parent, ast.JoinedStr):
+            if text != "\t":
+                yield Change(
+                    ast.Constant("\t"), "Look at what stands between the parts.", at.parent
+                )
 
 
 def sequences(at: Context) -> Iterator[Change]:

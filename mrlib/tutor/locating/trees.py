@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 Node = Any  # of any of the `ast` classes
 # Nothing in these is edited or metered: they are not ordinary expressions.
 OPAQUE_FIELDS = frozenset({"ctx", "op", "ops", "annotation", "returns", "pattern", "type_params"})
+PRINT = "_mr_print"  # a script's `print`, which hands over its answer where a function's is idle
 
 
 class Site(NamedTuple):
@@ -160,7 +161,22 @@ def emitted_by(line: Node) -> Node:
     match line:
         case ast.Return(value=value) | ast.Expr(ast.Yield(value) | ast.YieldFrom(value)):
             return value
+        case ast.Expr(value=ast.Call(func=ast.Name(id=called)) as value) if called == PRINT:
+            return value
     return None
+
+
+def item_of(loop: Node) -> Node:
+    """The first variable that a `for` sets, or None."""
+    return next((part for part in ast.walk(loop.target) if isinstance(part, ast.Name)), None)
+
+
+def called_by(node: Node) -> str:
+    """The name of the function or method, if this is a call."""
+    match node:
+        case ast.Call(func=ast.Name(id=called) | ast.Attribute(attr=called)):
+            return called
+    return ""
 
 
 def method_called(node: Node) -> str:

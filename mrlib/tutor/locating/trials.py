@@ -4,18 +4,21 @@ import ast
 import gc
 import io
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
+from functools import partial
 from types import CodeType
 from typing import Any, NamedTuple
 
+from mrlib.backends.streaming import rehearsal
 from mrlib.tutor.locating.cases import Cases
-from mrlib.tutor.locating.program import Namespace, Program
-from mrlib.tutor.locating.steps import DescendingSet, Meter, OutOfSteps, Rewriter
+from mrlib.tutor.locating.program import Namespace, Program, script_definition
+from mrlib.tutor.locating.steps import STEPS_PER_JOB, DescendingSet, Meter, OutOfSteps, Rewriter
 from mrlib.tutor.locating.trees import Node
 from mrlib.tutor.locating.watching import Watcher
 
 Version = tuple[Node, ...]  # a tree for each of the program's definitions
+Question = Callable[[Namespace, int], Any]  # runs a case
 
 FIRST_STEPS = 50_000  # for the student's own code, on one case
 SPARE_STEPS = 1_500  # an edit gets this many, and four times what the student's code took
@@ -23,6 +26,7 @@ SPARE_STEPS = 1_500  # an edit gets this many, and four times what the student's
 EFFORT_OF_A_CASE = 200
 EFFORT_OF_AN_ERROR = 200
 EFFORT_OF_AN_EDIT = 1_000
+EFFORT_OF_A_TASK = 900  # of a Streaming job
 EFFORT_OF_A_BYTE = 1  # of compiled code
 EFFORT_OF_A_COPY = 3  # of one item of a global
 
@@ -33,6 +37,7 @@ class Result(NamedTuple):
     error: BaseException | None = None
     text: str = ""  # of the answer
     steps: int = 0
+    warned: Sequence[warnings.WarningMessage] = ()  # in a watched run
 
 
 class Trials:
@@ -46,6 +51,7 @@ class Trials:
         self._rewriter = Rewriter()
         self._meter = Meter(DescendingSet)
         self._compiled: dict[Node, CodeType] = {}
+        self._scripts: dict[tuple[str, str | None], CodeType] = {}
 
     def watch(self, version: Version) -> tuple[list[Result], Watcher]:
         """Run every case, noting what the code does. The first such run sets the allowances."""
@@ -53,8 +59,12 @@ class Trials:
         watcher = Watcher(meter)
         codes = [self._compile(watcher, number, tree) for number, tree in enumerate(version)]
         results, cases = [], range(len(self._allowances))
-        for case, result in zip(cases, self._results(codes, cases, meter), strict=True):
-            results.append(result)
+        runs = self._results(codes, cases, meter)
+        for case in cases:
+            with warnings.catch_warnings(
+                record=True, action="always", category=UserWarning
+            ) as said:
+                results.append(next(runs)._replace(warned=said))
             watcher.logs.append([])
             steps = self._allowances[case] - max(0, meter.left)
             self.effort += 4 * steps  # taking notes is slow
@@ -85,13 +95,13 @@ class Trials:
         codes = [self._compile(rewriter, number, tree) for number, tree in enumerate(version)]
         self.effort += 4 * next(self._results(codes, [case], meter)).steps
 
-    def ask(self, question: Callable[[Namespace, int], Any], case: int) -> Any:
+    def ask(self, question: Question, case: int) -> Any:
         """Run the student's own code on a case in some other way."""
         self.run(self.original, ())
         self._meter.left = 4 * FIRST_STEPS
         codes = [self._compiled[tree] for tree in self.original]
         with suppress(Exception, OutOfSteps):
-            return question(self._namespace(codes, self._meter), case)
+            return self._call(question, {}, codes, self._meter, case)
 
     def _compile(self, rewriter: Rewriter, number: int, tree: Node) -> CodeType:
         filename = self.program.definitions[number].filename
@@ -107,8 +117,7 @@ class Trials:
         for case in cases:
             meter.left = allowance = self._allowances[case]
             try:
-                namespace = namespace or self._namespace(codes, meter)
-                passed, answer = self._attempt(namespace, case)
+                passed, answer = self._call(self._attempt, namespace, codes, meter, case)
                 result = Result(passed, answer, text=repr(answer))
                 self.effort += len(result.text)  # freezing and comparing it
                 meter.spend(0)  # in case the code caught being stopped
@@ -121,12 +130,45 @@ class Trials:
             self.effort += EFFORT_OF_A_CASE + self._overheads[case] + 2 * steps
             yield result._replace(steps=steps)
 
-    def _namespace(self, codes: list[CodeType], meter: Meter) -> Namespace:
+    def _call(
+        self, run: Question, namespace: Namespace, codes: list[CodeType], meter: Meter, case: int
+    ) -> Any:
+        """An empty namespace is filled first, and can then serve for more cases."""
+        token = rehearsal.set(partial(self._rehearse, namespace, meter))
+        try:
+            if not namespace:
+                self._fill(namespace, codes, meter)
+            return run(namespace, case)
+        finally:
+            rehearsal.reset(token)
+
+    def _fill(self, namespace: Namespace, codes: list[CodeType], meter: Meter) -> None:
         self.effort += EFFORT_OF_A_COPY * self.program.items
-        namespace = self.program.fresh_globals(meter.set_class) | {"__builtins__": meter.builtins}
-        for code in codes:
-            exec(code, namespace)
-        return namespace
+        namespace |= self.program.fresh_globals(meter.set_class) | {"__builtins__": meter.builtins}
+        try:
+            for code in codes:
+                exec(code, namespace)
+        except BaseException:
+            namespace.clear()
+            raise
+
+    def _rehearse(self, namespace: Namespace, meter: Meter, job: Any) -> Any:
+        from mrlib.tutor.locating.rehearsing import rehearse  # it needs NumPy
+
+        def script(name: str, source: str | None) -> Any:
+            if name in namespace:
+                return namespace[name]
+            if (name, source) not in self._scripts:  # one of the lesson's, or another exercise's
+                tree = self._rewriter.rewrite(script_definition(name, source).tree)
+                self._scripts[name, source] = compile(ast.Module([tree], []), name, "exec")
+            made: Namespace = {}
+            exec(self._scripts[name, source], made)
+            return made[name]
+
+        tasks = 1 + job.options.reducers
+        meter.spend(STEPS_PER_JOB * tasks)
+        self.effort += EFFORT_OF_A_TASK * tasks
+        return rehearse(job, script, meter)
 
 
 def _size(code: CodeType) -> int:

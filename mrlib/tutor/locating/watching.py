@@ -8,7 +8,7 @@ import sys
 from typing import Any
 
 from mrlib.tutor.locating.steps import NOWHERE, Meter, Rewriter, call, constant, statement
-from mrlib.tutor.locating.trees import Node, changed
+from mrlib.tutor.locating.trees import Node, as_value, called_by, changed, item_of, name
 
 WATCHED = (
     *(ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.BinOp, ast.UnaryOp, ast.IfExp),
@@ -16,7 +16,9 @@ WATCHED = (
     *(ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp),
 )
 Samples = dict[type, Any]  # a value of each type that was met
-Log = list[tuple[Node, Any]]  # each statement as it began, and each expression with its value
+# Each statement as it began. With their values: each expression, what `+=` changed, a loop's
+# item, and the first parameter of each call.
+Log = list[tuple[Node, Any]]
 
 
 class Watcher(Rewriter):
@@ -29,18 +31,36 @@ class Watcher(Rewriter):
         self._by_name: dict[Node, dict[str, list[Any]]] = {}
         self._nodes: list[Node] = []
         meter.builtins |= {"_mr_value": self._note_value, "_mr_variables": self._note_variables}
+        meter.builtins["_mr_log"] = self._log
 
     def finish(self, original: Node, copy: Node) -> Node:
-        number = constant(len(self._nodes))
-        self._nodes.append(original)
+        number = self._number(original)
         if isinstance(original, WATCHED) and isinstance(getattr(copy, "ctx", ast.Load()), ast.Load):
             return call("_mr_value", number, copy, at=copy)
         if isinstance(original, ast.comprehension):
-            return changed(copy, ifs=[call("_mr_variables", number), *copy.ifs])
+            notes = [call("_mr_variables", number), self._noting(item_of(original)).value]
+            return changed(copy, ifs=[changed(ast.Tuple(notes, ast.Load()), **NOWHERE), *copy.ifs])
         if isinstance(original, ast.stmt):
             body = [statement(call("_mr_variables", number)), copy]
+            match original:
+                case ast.AugAssign(target=target) if not any(map(called_by, ast.walk(target))):
+                    body.append(self._noting(target))
+                case ast.For():
+                    copy.body.insert(0, self._noting(item_of(original)))
+                case ast.FunctionDef(args=ast.arguments(args=[_, *_] as parameters)):
+                    first = next((p for p in parameters if p.arg != "self"), parameters[0])
+                    copy.body.insert(0, self._noting(first))
             return changed(ast.If(constant(True), body, []), **NOWHERE)
         return copy
+
+    def _number(self, node: Node) -> Node:
+        self._nodes.append(node)
+        return constant(len(self._nodes) - 1)
+
+    def _noting(self, target: Node) -> Node:
+        """A statement that logs what a parameter or an assignment's target now holds."""
+        value = name(target.arg) if isinstance(target, ast.arg) else as_value(target)
+        return statement(call("_mr_log", self._number(target), Rewriter().rewrite(value)))
 
     def values_by_name(self, within: Node) -> dict[str, list[Any]]:
         """The values that each variable had, anywhere in some code."""
@@ -48,16 +68,18 @@ class Watcher(Rewriter):
             found = self._by_name[within] = {}
             for node in ast.walk(within):
                 own = {node.id: self.values.get(node, {})} if isinstance(node, ast.Name) else {}
-                for name, samples in self.variables.get(node, own).items():
-                    found.setdefault(name, []).extend(samples.values())
+                for variable, samples in self.variables.get(node, own).items():
+                    found.setdefault(variable, []).extend(samples.values())
         return self._by_name[within]
 
     def _note_value(self, number: int, value: Any) -> Any:
-        node = self._nodes[number]
-        _note(self.values.setdefault(node, {}), value)
+        _note(self.values.setdefault(self._nodes[number], {}), value)
         is_changeable = type(value) in (list, dict) or isinstance(value, set)
-        self.logs[-1].append((node, value.copy() if is_changeable else value))
+        self._log(number, value.copy() if is_changeable else value)
         return self._meter.weigh(value)  # this call hides the expression from the usual weighing
+
+    def _log(self, number: int, value: Any) -> None:
+        self.logs[-1].append((self._nodes[number], value))
 
     def _note_variables(self, number: int) -> bool:
         node = self._nodes[number]
@@ -65,8 +87,8 @@ class Watcher(Rewriter):
         self.logs[-1].append((node, None))
         frame = sys._getframe(1)
         if frame.f_code.co_name != "<module>":
-            for name, value in frame.f_locals.items():
-                _note(variables.setdefault(name, {}), value)
+            for variable, value in frame.f_locals.items():
+                _note(variables.setdefault(variable, {}), value)
         return True
 
 
