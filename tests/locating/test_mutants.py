@@ -61,6 +61,32 @@ def test_cases_that_catch_every_wrong_edit_draw_no_warning(warned):
     assert warned("Ship ahoy! Ship of sea, ,,so", words, hidden=30) == []
 
 
+def test_a_scripts_cases_are_tested_too(tmp_path):
+    script = """\
+%%writefile long.py
+import sys
+### BEGIN SOLUTION
+for word in sys.stdin.read().split():
+    if len(word) >= 4:
+        print(word, 1, sep="\\t")
+### END SOLUTION
+"""
+    exercises = """
+from grader import Criterion, Exercise
+
+call = 'mr.streaming("long.py", lines=lines, numReduceTasks=0).output'
+drawn = lambda random: {"lines": random.choices(["sea", "ship", "whale"], k=4)}
+criterion = Criterion("keeps long words", 1, call, [{"lines": ["a whale"]}], drawn, hidden_count=0)
+EXERCISES = [Exercise("long", [], [criterion], scripts=["long.py"])]
+"""
+    folder = tmp_path / "long_words"
+    folder.mkdir()
+    cells = map(nbformat.v4.new_code_cell, ["import mrlib as mr", script])
+    nbformat.write(nbformat.v4.new_notebook(cells=list(cells)), folder / "long_words.ipynb")
+    (folder / "exercises.py").write_text(exercises)
+    assert any("len(word) > 4" in text for text in warnings(Assignment(folder)))
+
+
 def test_a_solution_that_cannot_be_edited_safely_is_said_to_be_untested(warned):
     solution = SOLUTION.replace("for word", "import os\n    for word")
     [text] = warned("seas are seas", ["ship"], hidden=2, solution=solution)

@@ -167,6 +167,137 @@ ANSWERS = {
         pointers.BOTH_PLACES,
         ["key[0], (key[1], count)", "(key, other)"],
     ),
+    "the wrong mapper of the lesson's": (
+        "distances",
+        """
+        def distances(links, start):
+            targets = dict(mr.map_reduce(both_ways_mapper, list_reducer, links))
+            def step(page, steps):
+                return [(target, steps + 1) for target in targets.get(page, [])]
+            def least(page, steps):
+                yield page, min(steps)
+            found, edge = {start: 0}, [(start, 0)]
+            while edge:
+                edge = [each for each in mr.map_reduce(step, least, edge) if each[0] not in found]
+                found.update(edge)
+            return found
+        """,
+        pointers.ONE_PLACE,
+        ["both_ways_mapper"],
+    ),
+    "one key for two kinds of record": (
+        "product_in_bands",
+        """
+        def band_mapper(tag, row, column, value, bands):
+            band = (row if tag == "a" else column) % bands
+            for other in range(bands):
+                yield (band, other), (tag, row, column, value)
+        """,
+        pointers.ONE_PLACE,
+        ["(band, other)"],
+    ),
+    "a combiner that loses candidates": (
+        "likeliest_next",
+        """
+        def likeliest_next(sentences):
+            def mapper(number, words):
+                return [(word, (after, 1)) for word, after in pairwise(words)]
+            def winner(word, values):
+                tally = {}
+                for after, n in values:
+                    tally[after] = tally.get(after, 0) + n
+                yield word, min(tally.items(), key=lambda each: (-each[1], each[0]))
+            return {w: b[0] for w, b in mr.map_reduce(mapper, winner, sentences, combiner=winner)}
+        """,
+        pointers.RIGHT_BUT_COSTLY,
+        ["combiner=winner"],
+    ),
+    "a term that is added once for each link": (
+        "pagerank",
+        """
+        def pagerank_mapper(source, target, degree, rank):
+            return target, 1 - alpha + alpha * rank / degree
+        def pagerank_reducer(key, values):
+            return key, sum(values)
+        """,
+        pointers.MADE,
+        ["sum(values)", "1 - alpha + alpha * rank / degree"],
+    ),
+    "replacements that undo each other, then a reversal": (
+        "reverse_complement",
+        """
+        def reverse_complement(s):
+            s = s.replace("A", "T").replace("T", "A").replace("C", "G").replace("G", "C")
+            return s[::-1]
+        """,
+        pointers.MADE,
+        ['s.replace("A", "T").replace("T", "A").replace("C", "G").replace("G", "C")'],
+    ),
+    "a loop over what is there": (
+        "missing_cards",
+        """
+        def missing_reducer(suit, values):
+            yield suit, [n for n in sorted(set(values)) for _ in range(4 - values.count(n))]
+        """,
+        pointers.UNREACHED,
+        ["sorted(set(values))"],
+    ),
+    "a reducer that waits for a record that never comes": (
+        "distances",
+        """
+        def spread(page, steps, targets):
+            yield page, ("own", steps, targets)
+            for target in targets if steps is not None else []:
+                yield target, ("heard", steps + 1, None)
+        def settle(page, values):
+            best = min((steps for _, steps, _ in values if steps is not None), default=None)
+            for tag, steps, targets in values:
+                if tag == "own":
+                    yield page, best, targets
+        def distances(links, start):
+            lists = mr.map_reduce(lambda a, b: [(a, b)], list_reducer, links)
+            pages, before = [(p, 0 if p == start else None, ts) for p, ts in lists], None
+            while pages != before:
+                pages, before = mr.map_reduce(spread, settle, pages), pages
+            return {page: steps for page, steps, _ in pages if steps is not None}
+        """,
+        pointers.SILENT,
+        ['tag == "own"'],
+    ),
+    "a test that can't know enough": (
+        "dead_ends",
+        """
+        def dead_end_mapper(source, target):
+            yield target, source
+        def dead_end_reducer(key, values):
+            if key not in values:
+                yield key, len(values)
+        """,
+        pointers.ADMITTED,
+        ["key not in values"],
+    ),
+    "ties lost in a dict": (
+        "suggestions",
+        """
+        def suggest_mapper(two, shared):
+            yield two[0], (shared, two[1])
+            yield two[1], (shared, two[0])
+        def suggest_reducer(key, values, n):
+            by_score = dict(sorted(values, reverse=True))
+            yield key, list(by_score.values())[:n]
+        """,
+        pointers.DROPPED,
+        ["dict(sorted(values, reverse=True))"],
+    ),
+    "a sort that is not the job's": (
+        "engine_sort",
+        """
+        def sort_pairs(pairs, compare):
+            return sorted(pairs, key=cmp_to_key(lambda p, q: compare(p[0], q[0])))
+        """,
+        pointers.SORTED,
+        ["sorted(pairs, key=cmp_to_key(lambda p, q: compare(p[0], q[0])))"],
+    ),
 }
 
 

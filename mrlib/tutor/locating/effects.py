@@ -10,6 +10,7 @@ from mrlib.tutor.locating import pointers
 from mrlib.tutor.locating.evidence import Evidence
 from mrlib.tutor.locating.outputs import Flaw, flaws
 from mrlib.tutor.locating.pointers import Pointer
+from mrlib.tutor.locating.screening import Unsafe
 from mrlib.tutor.locating.steps import OutOfSteps
 from mrlib.tutor.locating.trees import Node, emitted_by, method_called
 from mrlib.tutor.locating.watching import Log
@@ -19,6 +20,7 @@ BAD_EMISSIONS = (
     *("not-a-pair", "pairs-in-one-emission", "returned-bare-value", "returned-dict"),
     *("unhashable-key", "combiner-changed-key", "return-in-generator", "partition-out-of-range"),
 )
+WHICH_ARE_LOST = "Look at which items are lost, and whether they matter."
 BAD_CALL = re.compile(r"(?:.*\.)?(\w+)\(\) (takes|missing|got)")
 
 
@@ -40,7 +42,7 @@ def _errors(seen: Evidence) -> Iterator[Pointer]:
         while error is not None and error.__cause__ is not None:  # the engine wraps errors
             error = error.__cause__
         is_our_doing = getattr(error, "name", "") in seen.trials.program.left_out
-        if isinstance(error, Exception) and not is_our_doing:
+        if isinstance(error, Exception) and not (is_our_doing or isinstance(error, Unsafe)):
             yield from _raisers(seen, error)
 
 
@@ -106,7 +108,7 @@ def _dead_emits(seen: Evidence) -> Iterator[Pointer]:
 def _telltales(seen: Evidence) -> Iterator[Pointer]:
     """What happens in every case that fails, and in none that passes."""
     for happenings, message, advice in [
-        (_losses, pointers.LOSS, "Look at which items are lost, and whether they matter."),
+        (losses, pointers.LOSS, WHICH_ARE_LOST),
         (_lines, pointers.TELLTALE, "Work through it by hand on the case above."),
     ]:
         always = set.intersection(*(happenings(log) for _, _, log in seen.failures))
@@ -124,7 +126,7 @@ def _lines(log: Log) -> set[Node]:
     return {node for node, _ in log if isinstance(node, ast.stmt)}
 
 
-def _losses(log: Log) -> set[Node]:
+def losses(log: Log) -> set[Node]:
     """The dicts, sets and zips that gave fewer items than they were given."""
     found: set[Node] = set()
     latest, times = {}, Counter[Node]()

@@ -19,9 +19,12 @@ class Evidence:
         for definition in trials.program.definitions:
             if definition.editable:
                 self.sites |= {site.node: site for site in sites(Site(definition.tree))}
+        self.functions = {node.name for node in self.sites if isinstance(node, ast.FunctionDef)}
+        self.nudged: dict[tuple[Node, int], Result] = {}  # a case's run, with a place's value moved
         logs = [[entry for entry in log if entry[0] in self.sites] for log in watcher.logs]
         runs = [(case, result, logs[case]) for case, result in enumerate(results)]
         self.failures = [(case, result, log) for case, result, log in runs if not result.passed]
+        self.passed = [case for case, result, _ in runs if result.passed]
         self.successes = [log for _, result, log in runs if result.passed]
 
     def has_run(self, node: Node) -> bool:

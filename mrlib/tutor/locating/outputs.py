@@ -1,6 +1,7 @@
 """Which part of a wrong answer is wrong, and whether it is even the right kind of thing."""
 
 from collections.abc import Callable, Iterator
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 Same = Callable[[Any, Any], bool]
@@ -70,10 +71,11 @@ def differences(given: Any, expected: Any, same: Same) -> Iterator[Difference]:
             yield Difference("order")
         elif _keys(ours + theirs) and len(set(_keys(given))) == len(given):
             yield from _by_key(ours, theirs, same)
-        elif len(ours) == len(theirs):
+        elif ours and theirs:
             yield from differences(tuple(ours), tuple(theirs), same)
         else:
             yield from (Difference("missing", theirs=item) for item in theirs)
+            yield from (Difference("surplus", item) for item in ours)
     elif isinstance(given, dict) and isinstance(expected, dict):
         yield from _by_key(list(given.items()), list(expected.items()), same)
     elif isinstance(given, tuple) and isinstance(expected, tuple):
@@ -85,9 +87,12 @@ def differences(given: Any, expected: Any, same: Same) -> Iterator[Difference]:
 
 def _by_key(given: list[Any], expected: list[Any], same: Same) -> Iterator[Difference]:
     ours, theirs = ({repr(pair[0]): pair for pair in side} for side in (given, expected))
+    strays = [key for name, (key, _) in ours.items() if name not in theirs and isinstance(key, str)]
     for name, (key, value) in theirs.items():
         if name in ours:
             yield from differences(ours[name][1], value, same)
+        elif isinstance(key, str) and (alike := get_close_matches(key, strays, 1, cutoff=0.45)):
+            yield Difference("wrong", alike[0], key)
         else:
             yield Difference("missing", theirs=key)
     if theirs.keys() <= ours.keys():  # or else a surplus key may be a missing one, misspelt

@@ -28,15 +28,16 @@ LASTING = "At the marked place, your code changes something that outlasts the ca
 COSTLY = "On a case where your answer is right but outside the budget, the cost arises here."
 UNUSED = "Your function never uses the marked parameter."
 WARNED = "The marked line drew a warning."
-MADE = "The marked place gave a value that is wrong in your answer. The cause may lie before it."
+MADE = "A wrong value in your answer comes from what is marked. The cause may lie before it."
 SILENT = "For a key that your answer lacks, the function made the marked test, and emitted nothing."
 ADMITTED = "The marked test lets a key be emitted that should not be in the answer."
 UNREACHED = "On one public case, the marked loop never comes to an item that your answer lacks."
-SORTED = "Your answer has the right items in another order, and this is the last sort that ran."
+DROPPED = "The marked place drops items, on a public case where your answer lacks some."
+SORTED = "Some items of your answer are out of order, and this is the last sort that ran."
 MENDS = (ONE_PLACE, ANY_PLACE, BOTH_PLACES)
 SYMPTOMS = (
     *(RAISED, REFUSED, WRONG, NEVER, LOSS, TELLTALE, ENDLESS, LASTING, COSTLY, UNUSED, WARNED),
-    *(RIGHT_BUT_COSTLY, MADE, SILENT, ADMITTED, UNREACHED, SORTED),
+    *(RIGHT_BUT_COSTLY, MADE, SILENT, ADMITTED, UNREACHED, DROPPED, SORTED),
 )
 
 

@@ -37,6 +37,7 @@ _AN_ERROR = Exception()  # kept in place of a real one, which would keep all of 
 PASSED_OVER = Exception  # `Unsafe` code, or code so odd that a rule fails: the check must go on
 FIRST_EDITS = 8  # that get a second
 LUCKIEST = (NUDGE, GOES_ON)
+Tried = list[tuple[Edit, Result]]  # edits that are no mend, with their first results
 INVENTED, WIDE = len(TIERS), len(TIERS) + 1  # the tiers that come after those of the rules
 
 
@@ -86,7 +87,7 @@ class _Search:
         if (pointer := changed_global(seen)) or not seen.failures:
             return pointer
         is_endless = any(isinstance(result.error, OutOfSteps) for result in start.results)
-        tried: list[tuple[Edit, Result]] = []
+        tried: Tried = []
         for tier in range(INVENTED + 1):
             limit = EFFORT_ON_TIERS[tier]
             self._trials.limit = EFFORT_AFTER_A_STOP if is_endless else limit
@@ -95,14 +96,17 @@ class _Search:
                 pointer = pointers.to_any(self._program, mends)
                 if pointer and not mends[0].is_loose:
                     return pointer
-                return cause(seen) or pointer or effect(seen)
+                return cause(seen) or pointer or effect(seen) or self._last_resort(start, [], seen)
         if (pointer := cause(seen)) or is_endless:
             return pointer or effect(seen)
         pointer = self._pair(start, tried) or effect(seen) or self._far_fetched(start)
-        self._trials.limit = self._trials.effort + EFFORT_ON_LAST_RESORTS
-        return pointer or self._over_budget(start, tried) or origin(seen)
+        return pointer or self._last_resort(start, tried, seen)
 
-    def _over_budget(self, start: _Start, tried: list[tuple[Edit, Result]]) -> Pointer | None:
+    def _last_resort(self, start: _Start, tried: Tried, seen: Evidence) -> Pointer | None:
+        self._trials.limit = self._trials.effort + EFFORT_ON_LAST_RESORTS
+        return self._over_budget(start, tried) or origin(seen)
+
+    def _over_budget(self, start: _Start, tried: Tried) -> Pointer | None:
         """An edit that puts every answer right, where the budget is a second matter."""
 
         def is_right(case: int, result: Result) -> bool:
@@ -125,7 +129,7 @@ class _Search:
         mends = list(self._mends(start, self._edits(start, WIDE), []))
         return pointers.to_any(self._program, _likeliest(mends)) if mends else None
 
-    def _pair(self, start: _Start, tried: list[tuple[Edit, Result]]) -> Pointer | None:
+    def _pair(self, start: _Start, tried: Tried) -> Pointer | None:
         self._trials.limit = self._trials.effort + EFFORT_ON_RANKING
         firsts = self._most_helpful(start, tried)
         self._trials.limit = EFFORT_ON_TWO_EDITS
@@ -164,9 +168,7 @@ class _Search:
             self._program, start.version, TIERS[tier], start.watcher, start.clues, ran, skipped
         )
 
-    def _mends(
-        self, start: _Start, candidates: Iterable[Edit], tried: list[tuple[Edit, Result]]
-    ) -> Iterator[Edit]:
+    def _mends(self, start: _Start, candidates: Iterable[Edit], tried: Tried) -> Iterator[Edit]:
         """The edits that pass every case. Each other goes in `tried`, with its first result."""
         order = start.order()
         for edit in candidates if self._trials.has_effort() else ():
@@ -188,7 +190,7 @@ class _Search:
             for result in self._trials.run(edit.version, cases, Meter(set_class))
         )
 
-    def _most_helpful(self, start: _Start, tried: list[tuple[Edit, Result]]) -> list[Edit]:
+    def _most_helpful(self, start: _Start, tried: Tried) -> list[Edit]:
         """The edits that win most cases or, failing that, come nearest to the answers."""
         case, *others = start.order()
         was, before = start.results[case], self._score(dict(enumerate(start.results)))

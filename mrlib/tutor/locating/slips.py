@@ -211,7 +211,8 @@ def _other_strings(text: str, at: Context) -> list[str]:
     if text in (" ", ","):
         others.append("\t")
     if text.startswith("-k"):  # Hadoop's options for a key's fields
-        others += [text + "n", text + "r", text[:-1], text.translate(str.maketrans("12", "21"))]
+        others += [text + "n", text + "r", text[:-1], " ".join(text.split()[::-1])]
+        others.append(text.translate(str.maketrans("12", "21")))
     if not text:
         others.append(" ")
     if not any(map(str.isalnum, text)):
@@ -224,6 +225,10 @@ def fixed_values(at: Context) -> Iterator[Change]:
     if isinstance(at.node, ast.Constant) and at.is_value() and at.node.value not in (0, 1, None):
         for other in [*at.clues.settings, *at.variables(*((str,) if at.was(str) else NUMBERS))]:
             yield Change(name(other), "Look at whether this value is the same in every case.")
+    if isinstance(at.node, ast.Tuple | ast.List) and at.site.field == "iter":
+        for count in map(name, at.variables(int)):
+            advice = "Look at whether these items are the same in every case."
+            yield Change(build("range(Y)", Y=count), advice)
 
 
 def exchanged_names(at: Context) -> Iterator[Change]:
