@@ -2,7 +2,9 @@
 
 import json
 import re
+import tomllib
 from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -13,8 +15,17 @@ from grader.authoring.vetting import flaws, verdict_on
 from mrlib.tutor.judging import judge
 from mrlib.tutor.table import Outcome, Results, stored_tables
 
-each_assignment = pytest.mark.parametrize("assignment", assignments(), ids=lambda a: a.name)
+COURSE = assignments()
+each_assignment = pytest.mark.parametrize("assignment", COURSE, ids=lambda a: a.name)
 tables_of = cache(grading_tables)
+NEAR_MISSES = tomllib.loads(Path(__file__).with_name("near_misses.toml").read_text("utf-8"))
+
+
+def hidden_part(table):
+    hidden = [number for number, case in enumerate(table.task.cases) if not case.public]
+    task = table.task._replace(cases=[table.task.cases[number] for number in hidden])
+    expected, limits = ([each[n] for n in hidden] for each in (table.expected, table.limits))
+    return table._replace(task=task, expected=expected, limits=limits, known=[])
 
 
 def test_no_number_and_no_id_is_used_twice():
@@ -51,13 +62,21 @@ def test_the_tutor_gives_the_graders_diagnosis(assignment):
 def test_the_hidden_cases_alone_catch_every_wrong_program(assignment):
     """So mending only the examples that `mr.check` shows never wins the points back."""
     for table in tables_of(assignment):
-        hidden = [number for number, case in enumerate(table.task.cases) if not case.public]
-        task = table.task._replace(cases=[table.task.cases[number] for number in hidden])
-        expected, limits = ([each[n] for n in hidden] for each in (table.expected, table.limits))
-        unseen = table._replace(task=task, expected=expected, limits=limits, known=[])
-        for program in assignment.programs(task.id, "wrong") if hidden else []:
+        unseen = hidden_part(table)
+        for program in assignment.programs(table.task.id, "wrong") if unseen.task.cases else []:
             verdict = verdict_on(assignment, unseen, program.code)
-            assert verdict.status != "passed", (task.id, program.name)
+            assert verdict.status != "passed", (table.task.id, program.name)
+
+
+@pytest.mark.parametrize(
+    ("exercise", "name"), [(id, name) for id, names in NEAR_MISSES.items() for name in names]
+)
+def test_a_near_miss_fails_a_public_case_and_a_hidden_one(exercise, name):
+    [assignment] = [a for a in COURSE if any(e.id == exercise for e in a.exercises)]
+    [table] = [table for table in tables_of(assignment) if table.task.id == exercise]
+    for part in (table.public(), hidden_part(table)):
+        verdict = verdict_on(assignment, part, NEAR_MISSES[exercise][name])
+        assert verdict.status in {"partial", "failed"}
 
 
 @each_assignment

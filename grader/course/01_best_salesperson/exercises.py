@@ -69,7 +69,7 @@ best_salesperson = Exercise(
             BEST,
             [
                 {"db": [("Ito", 5, 6), ("Chen", 9, 8)]},
-                {"db": [("Chen", 7, 7, 7), ("Khan", 20), ("Diaz", 1, 2)]},
+                {"db": [("Chen", 7, 7, 7), ("Diaz", 1, 2), ("Khan", 20)]},
                 {"db": [("Diaz", 2, 1), ("Abara", 30, 4), ("Novak", 6, 6, 6)]},
                 {"db": [("Okafor", 10, 20, 30, 40)]},
                 {"db": [("Evans", 12, 8), ("Brown", 6, 15), ("Haddad", 9, 10)]},
@@ -92,8 +92,9 @@ best_salesperson = Exercise(
 
 
 def rivals(random: Random, tied: bool) -> Inputs:
-    names, totals = random.sample(NAMES, 2), random.sample(range(-50, 100), 2)
-    return {"a": (names[0], totals[0]), "b": (names[1], totals[0 if tied else 1])}
+    names, total = random.sample(NAMES, 2), random.randint(-50, 100)
+    lead = 0 if tied else random.choice([-1, 1]) * random.choice([1, random.randint(2, 90)])
+    return {"a": (names[0], total), "b": (names[1], total + lead)}
 
 
 better_of = Exercise(
@@ -105,8 +106,8 @@ better_of = Exercise(
             2,
             BETTER,
             [
-                {"a": ("Ito", 2), "b": ("Chen", 9)},
-                {"a": ("Diaz", 90), "b": ("Khan", 35)},
+                {"a": ("Ito", 8), "b": ("Chen", 9)},
+                {"a": ("Diaz", 36), "b": ("Khan", 35)},
                 {"a": ("Jones", -12), "b": ("Smith", -3)},
             ],
             lambda random: rivals(random, tied=False),

@@ -113,6 +113,14 @@ def losing(random: Random, *copies: int) -> Inputs:
     return {"suit": random.choice(SUITS), "values": random.sample(values, len(values))}
 
 
+def losing_copies(random: Random) -> Inputs:
+    """Deck after deck, and with every ten, so that other slips cost other criteria."""
+    low, high = sorted(random.sample(NUMBERS[:-1], 2))
+    lost = random.choice([{}, {low: 2}, {low: 1, high: 2}, {low: 2, high: 3}])
+    values = [number for deck in range(4) for number in NUMBERS if deck < 4 - lost.get(number, 0)]
+    return {"suit": random.choice(SUITS), "values": values}
+
+
 missing_cards = Exercise(
     "missing_cards",
     ["missing_reducer"],
@@ -124,8 +132,9 @@ missing_cards = Exercise(
             [
                 left("HEARTS", f"3 * {NUMBERS} + [2, 3, 4, 5, 6, 8, 9, 10]"),
                 left("CLUBS", f"3 * {NUMBERS[::-1]} + [9, 8, 7, 6, 5, 4, 3]"),
+                left("SPADES", f"3 * {NUMBERS}"),
             ],
-            lambda random: losing(random, *[1] * random.randint(1, 5)),
+            lambda random: losing(random, *[1] * random.choice([random.randint(1, 5), 9])),
             hidden_count=6,
         ),
         Criterion(
@@ -133,10 +142,12 @@ missing_cards = Exercise(
             1,
             MISSING,
             [
-                left("SPADES", f"2 * {NUMBERS} + 2 * [2, 3, 4, 6, 7, 8, 9, 10]"),
+                left(
+                    "SPADES", f"2 * {NUMBERS} + [2, 3, 4, 5, 6, 7, 8, 10] + [2, 4, 5, 6, 7, 8, 10]"
+                ),
                 left("DIAMONDS", f"4 * {NUMBERS}"),
             ],
-            lambda random: losing(random, random.choice([0, 2, 2, 3])),
+            losing_copies,
             hidden_count=6,
         ),
         Criterion(

@@ -116,7 +116,7 @@ common_words = Exercise(
             "the reducer gives the same from subtotals",
             1,
             REDUCED,
-            [[4, 2], [5], [2, 1, 2]],
+            [[4, 2], [5], [2, 1, 2], [2, 2]],
             lambda random: random.choice([[2, *subtotals(random)], [2, 2]]),
         ),
         counting(

@@ -122,7 +122,7 @@ search = Exercise(
 
 def two_words(random: Random, gap: int) -> Inputs:
     size = random.randint(4, 12)
-    a, b = ("".join(random.choices("abcxyzM", k=length)) for length in (size, size + gap))
+    a, b = ("".join(random.choices("abcxyzM'-", k=length)) for length in (size, size + gap))
     return {"a": a, "b": b}
 
 
@@ -143,6 +143,8 @@ search_order = Exercise(
                 {"a": "his", "b": "is"},
                 {"a": "a", "b": "the"},
                 {"a": "this", "b": "he"},
+                {"a": "o'er", "b": "his"},
+                {"a": "to-day", "b": "night"},
             ],
             different_lengths,
             hidden_count=16,
@@ -177,7 +179,8 @@ def as_it_came(random: Random) -> Inputs:
         return grepping(random, 2, "  ")
     first, second = made_up_words(random, 2, "".join(random.sample("aeinorst", 2)))
     line = f"  {first} {second.upper()}"
-    return line_and(random, line, [f" {second.upper()}", f" {second}$", f"^{first}"])
+    patterns = [f" {second.upper()}", f" {second}$", f"^{first}", f"{first}|{second.upper()}"]
+    return line_and(random, line, patterns)
 
 
 grep = Exercise(
@@ -204,7 +207,7 @@ grep = Exercise(
             1,
             GREP,
             [
-                {"line_number": 11, "line": "  Bear his yoak, his State", "pattern": "his"},
+                {"line_number": 11, "line": "  Bear his yoak, his State", "pattern": "his|yoak"},
                 {"line_number": 14, "line": "  They also serve.", "pattern": "e"},
                 {"line_number": 7, "line": "Doth God exact", "pattern": "God"},
                 {"line_number": 7, "line": "Doth God exact", "pattern": "god"},

@@ -167,7 +167,6 @@ pooled_mean = Exercise(
             "pooled_mean(parts)",
             [{"parts": [(2.0, 1), (5.0, 3)]}, {"parts": [(4.0, 100), (5.0, 300)]}],
             lambda random: some_parts(random, 2),
-            tolerance=WITHIN,
         ),
         Criterion(
             "pools any number of parts",
@@ -177,10 +176,9 @@ pooled_mean = Exercise(
                 {"parts": [(1.0, 1), (2.0, 2), (6.0, 5)]},
                 {"parts": [(3.5, 2), (1.0, 7), (8.0, 1), (2.0, 10)]},
                 {"parts": [(1.0, 2), (1.0, 2), (3.0, 3)]},
-                {"parts": [(2.5, 4)]},
+                {"parts": [(2.5, 3)]},
             ],
             any_parts,
-            tolerance=WITHIN,
         ),
     ],
 )

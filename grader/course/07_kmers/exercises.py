@@ -31,8 +31,9 @@ def record(sequence: str, k: int = 3, name: str | int = "gene") -> Inputs:
 
 
 def any_k(random: Random) -> Inputs:
-    k = random.choice([1, 2, 4, 5, 6, 9])
-    return record(without_repeats(random, k + 3, k), k)
+    """Three k-mers, of which two are judged: losing only the last costs another criterion."""
+    k = random.choice([1, 1, 2, 4, 5, 6, 9])
+    return record(without_repeats(random, k + 2, k), k)
 
 
 kmer_mapper = Exercise(
@@ -70,7 +71,7 @@ kmer_mapper = Exercise(
             "works for any k",
             1,
             f"{KMERS}[:2]",
-            [record("ACTGGTCAAT", 2), record("GATTACAGGC", 5)],
+            [record("ACTGGTCAAT", 2), record("GATTACAGGC", 5), record("TCA", 1)],
             any_k,
         ),
     ],
@@ -86,6 +87,12 @@ def some_cutting(random: Random, k: int, left_over: bool = False) -> Inputs:
     size = random.randint(k + 1, k + 4)
     length = size * random.randint(2, 4) + left_over * random.randint(k, size - 1)
     return cutting(bases(random, length), size, k)
+
+
+def any_overlap(random: Random) -> Inputs:
+    """It may be longer than a chunk. The first three chunks each hold a k-mer even so."""
+    k, size = random.choice([1, 2, 4, 5, 6]), random.randint(2, 7)
+    return cutting(bases(random, 3 * size + k), size, k)
 
 
 chunks = Exercise(
@@ -109,9 +116,14 @@ chunks = Exercise(
         Criterion(
             "overlaps just enough for any k",
             1,
-            CHUNKS,
-            [cutting("GATTACAGC", 3, 2), cutting("CCGATAGCTTGA", 6, 5), cutting("TGCATTACG", 3, 1)],
-            lambda random: some_cutting(random, random.choice([1, 2, 4, 5, 6])),
+            f"list({CHUNKS})[:3]",
+            [
+                cutting("GATTACAGC", 3, 2),
+                cutting("CCGATAGCTTGA", 6, 5),
+                cutting("TGCATTACG", 3, 1),
+                cutting("AGGCTTACGA", 2, 5),
+            ],
+            any_overlap,
         ),
         Criterion(
             "keeps a last chunk that is shorter than the others",
@@ -177,7 +189,7 @@ spectrum = Exercise(
             1,
             SPECTRUM,
             [
-                {"counts": [("AT", 5), ("GA", 5), ("TG", 1)]},
+                {"counts": [("GA", 5), ("TC", 5), ("TG", 1)]},
                 {"counts": [("ATG", 3), ("CAT", 1), ("GAT", 2), ("TGA", 2)]},
             ],
             some_counts,

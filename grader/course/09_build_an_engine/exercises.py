@@ -172,7 +172,7 @@ engine_map = Exercise(
             MAP,
             [
                 {"mapper": PASS_ON, "records": [(2, "a"), (1, "b")]},
-                {"mapper": SWAP, "records": [("x", 7), ("y", 0), ("z", 7)]},
+                {"mapper": SWAP, "records": [("x", 7), ("y", 0), ("x", 7)]},
             ],
             lambda random: {"mapper": SWAP, "records": [*repeating(random), (0, 0)]},
         ),
@@ -305,7 +305,7 @@ engine_reduce = Exercise(
             REDUCE,
             [
                 {"reducer": REPEATS, "groups": [("a", [1, 2, 3]), ("b", [4, 5])]},
-                {"reducer": REPEATS, "groups": [("a", [1, 2]), ("b", [3]), ("c", [4, 5])]},
+                {"reducer": REPEATS, "groups": [("a", [1, 2]), ("b", [3]), (0, [4, 5])]},
                 {"reducer": EACH_VALUE, "groups": [("a", [2, 3, 1]), ("b", [5, 4])]},
             ],
             lambda random: {

@@ -232,7 +232,7 @@ secondary_sort = Exercise(
             [
                 book((4, "Pip")),
                 book((9, "sea"), (2, "sea"), (3, "sea")),
-                book((20, "oar"), (27, "oar sea sea"), (28, "oar")),
+                book((20, "oar"), (27, "oar sea sea"), (30, "oar"), (35, "oar")),
             ],
             shuffled_book,
             any_order=True,

@@ -12,7 +12,7 @@ BEST = "best_matches(scores, query, n)"
 PRODUCT = "matrix_product(a, b, size)"
 PRODUCTS = "mr.map_reduce(meeting_mapper, meeting_reducer, records)"
 COPIES = "mr.pairs_from(partial(band_mapper, bands=bands), *record)"
-WORDS = ["ark", "day", "eye", "fair", "love", "rose", "sea", "time"]
+WORDS = ["art", "ear", "earth", "he", "hear", "heart", "sea", "the"]  # some hold others
 SPREAD = Budget(least_keys=2)
 
 
@@ -130,6 +130,7 @@ best_matches = Exercise(
             BEST,
             [
                 asked([(("a", 1), 0.25), (("a", 2), 5.0), (("a", 3), 4.0)], "a", 2),
+                asked([(("he", 1), 0.5), (("the", 2), 0.25)], "the", 2),
                 asked(
                     [(("a", 1), 0.5), (("b", 1), 0.5), (("b", 2), 0.75), (("ab", 3), 2.0)], "a b", 5
                 ),

@@ -82,7 +82,10 @@ mutual_friends = Exercise(
             "leaves out those who are friends already",
             1,
             MUTUAL,
-            [as_lists(joined("AB AC BC CD")), as_lists(numbered(joined("AB AC BC BD CD AE")))],
+            [
+                as_lists(joined("AB AC BC CD")),
+                as_lists(numbered(joined("AB AC BC BD CD AE BE CE"))),
+            ],
             lambda random: as_lists(numbered(any_graph(random))),
             any_order=True,
         ),

@@ -82,6 +82,12 @@ def counted(random: Random, keys: list[str], numbers: list[int]) -> list[str]:
     return [f"{key}\t{random.choice(numbers)}" for key in keys for _ in range(random.randint(1, 3))]
 
 
+def alike_keys(random: Random) -> list[str]:
+    """One key starts with another."""
+    a, b, c = vocabulary(random, 3)
+    return counted(random, [a, f"{a}s", b, c], [1])
+
+
 def spaced_keys(random: Random) -> list[str]:
     a, b, c = vocabulary(random, 3)
     return counted(random, [f"{a} {b}", f"{a} {c}", a], [1])
@@ -100,8 +106,8 @@ reduce_script = Exercise(
             "prints a total for every group",
             2,
             REDUCED,
-            [["sea\t1"], ["a\t1", "a\t1", "sea\t1", "the\t1", "the\t1", "the\t1"]],
-            lambda random: counted(random, vocabulary(random, 4), [1]),
+            [["sea\t1"], ["a\t1", "a\t1", "an\t1", "the\t1", "the\t1", "the\t1"]],
+            alike_keys,
         ),
         on_lines(
             "adds up any whole numbers",
@@ -217,6 +223,16 @@ def speeches(random: Random, lines_a_year: int, repeats: int) -> list[str]:
     return random.sample(lines, len(lines))
 
 
+def end_to_end(random: Random) -> list[str]:
+    """In sorted order, each year's last word is the next year's first."""
+    words, lines = sorted(vocabulary(random, 13)), []
+    for year in sorted(random.sample(range(1790, 2030, 10), 3)):
+        size = random.randint(2, 5)
+        own, words = random.sample(words[:size], size), words[size - 1 :]
+        lines += [f"{year}\t{' '.join(own[n::2])}" for n in range(2)]
+    return random.sample(lines, len(lines))
+
+
 WITHIN_BUDGET = Budget(most_jobs=2, largest_group=10)
 vocabulary_sizes = Exercise(
     "vocabulary_sizes",
@@ -226,8 +242,11 @@ vocabulary_sizes = Exercise(
             "counts each year's words",
             1,
             SIZES,
-            [["1790\twe the people", "2020\tthe union"], ["1800\ta", "1810\ta", "1800\tb c"]],
-            lambda random: speeches(random, 2, 1),
+            [
+                ["1790\twe the people", "2020\tthe union"],
+                ["1800\tc", "1810\tc", "1800\ta b", "1820\tc"],
+            ],
+            end_to_end,
             Budget(),
         ),
         on_lines(
