@@ -174,6 +174,7 @@ salting = Exercise(
             SALT,
             [
                 {"number": 7, "key": "/live", "salts": 4},
+                {"number": 2, "key": "/live", "salts": 5},
                 {"number": 20, "key": "/live", "salts": 10},
                 {"number": 104, "key": "whale", "salts": 3},
             ],

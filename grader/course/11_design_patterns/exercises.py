@@ -53,7 +53,8 @@ def survey_with(bad: list[str]) -> Callable[[Random], Inputs]:
     return case
 
 
-WRONG_SHAPES, BAD_RATINGS = ["", " 4", ",4,5", ",x,"], [",0", ",6", ",", ",12", ",good", ",4.5"]
+WRONG_SHAPES = ["", " 4", ",4,5", ",x,"]
+BAD_RATINGS = [",0", ",6", ",", ",12", ",good", ",4.5", ",05"]
 clean_records = Exercise(
     "clean_records",
     ["clean_mapper"],
@@ -76,7 +77,7 @@ clean_records = Exercise(
             "counts the bad ratings",
             1,
             "counters_of(clean_mapper, lines)",
-            [survey("Ada,6", "Bo,0", "Cy,3"), survey("Ada,good", "Bo,", "Cy,12")],
+            [survey("Ada,6", "Bo,0", "Cy,3"), survey("Ada,good", "Bo,", "Cy,12", "Di,05")],
             survey_with(BAD_RATINGS),
         ),
     ],

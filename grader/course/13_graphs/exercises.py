@@ -84,6 +84,7 @@ mutual_friends = Exercise(
             MUTUAL,
             [
                 as_lists(joined("AB AC BC CD")),
+                as_lists(numbered(joined("AB AC AD CD"))),
                 as_lists(numbered(joined("AB AC BC BD CD AE BE CE"))),
             ],
             lambda random: as_lists(numbered(any_graph(random))),

@@ -134,9 +134,7 @@ def losses(log: Log) -> set[Node]:
         latest[node] = len(value) if isinstance(value, list | tuple | str | dict | set) else None
         times[node] += 1
         match node:
-            case ast.Call(
-                func=ast.Name(id="dict" | "set" | "zip" | "Counter"), args=[_, *_] as given
-            ):
+            case ast.Call(func=ast.Name(id="dict" | "set" | "zip"), args=[_, *_] as given):
                 sizes = set(map(latest.get, [node, *given])) - {None}
                 is_shifted = any(isinstance(each, ast.Subscript) for each in given[1:])
                 if len(sizes) > 1 and not is_shifted:  # as in `zip(words, words[1:])`

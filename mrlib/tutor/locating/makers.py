@@ -30,6 +30,8 @@ def makers(seen: Evidence, wrong: Difference, case: int, log: Log) -> Iterator[N
         if called_by(node) == "round" or _is_reversal(node):
             inside = node.args[0] if isinstance(node, ast.Call) else node.value
         elif _works_out(seen, node) and _moves(seen, node, made, wrong, case):
+            if called_by(node) in (each.name for each in seen.trials.program.definitions):
+                return  # the handout's function is right, so it was given something wrong
             yield _whole(seen, node)
 
 

@@ -40,9 +40,13 @@ class _Finding(NamedTuple):
 
 def origin(seen: Evidence) -> Pointer | None:
     """The place that explains most of the differences."""
+    flaws = list(_flaws(seen))
+    if any(flaw.difference.kind in ("missing", "surplus") for flaw in flaws):
+        # Where the wrong things meet, a sound formula gives wrong values too.
+        flaws = [flaw for flaw in flaws if flaw.difference.kind != "wrong" or _is_text(flaw)]
     found = [
         (finding, flaw)
-        for flaw in _flaws(seen)
+        for flaw in flaws
         for finding in islice(FINDERS[flaw.difference.kind](seen, flaw), 1)
     ]
     if not found:
@@ -60,6 +64,10 @@ def _flaws(seen: Evidence) -> Iterator[_Flaw]:
         if not (result.error or len(log) > LONGEST_LOG or seen.cases.is_right(case, result.answer)):
             every = differences(result.answer, seen.cases.expected[case], seen.cases.same)
             yield from (_Flaw(each, case, log) for each in islice(every, MOST_DIFFERENCES))
+
+
+def _is_text(flaw: _Flaw) -> bool:
+    return isinstance(flaw.difference.ours, str)
 
 
 def _wrong_values(seen: Evidence, flaw: _Flaw) -> Iterator[_Finding]:
@@ -125,6 +133,8 @@ def _surplus_keys(seen: Evidence, flaw: _Flaw) -> Iterator[_Finding]:
         is_pair = isinstance(seen.sites[node].parent, ast.Yield) and isinstance(value, tuple)
         if is_pair and value and seen.is_same(value[0], key):
             for choice in seen.around(node, ast.If)[:1]:
+                if isinstance(choice.test, ast.Name):  # which only asks whether there is anything
+                    return
                 advice = f"That key is {_shown(key)}. Look at what should keep it out."
                 yield _Finding(choice.test, pointers.ADMITTED, advice)
 

@@ -193,6 +193,8 @@ def constants(at: Context) -> Iterator[Change]:
         )
     elif isinstance(value, str):
         others, advice = _other_strings(value, at), "Look at this string, character by character."
+    if called_by(at.parent) == "range" and at.site.position == 0:
+        others = [other for other in others if other != -1]  # it wraps round, and fits by luck
     for other in dict.fromkeys(others):
         if other != value:
             yield Change(ast.Constant(other), advice)
