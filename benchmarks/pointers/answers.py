@@ -67,7 +67,8 @@ def compare_with_grader(checked):
         with Examiner(assignment, Limits(), workers=1) as examiner:
             for number, answer, ours in group:
                 started = perf_counter()
-                graded = examiner.examine_one(Work("", [*cells, answer["code"]], [])).verdicts
+                work = Work("", [*cells, *filter(None, cells_of(answer["code"]))], [])
+                graded = examiner.examine_one(work).verdicts
                 [theirs] = [verdict for verdict in graded if verdict.exercise == ours.exercise]
                 seconds[wants_pointer(theirs)].append(perf_counter() - started)
                 if theirs.pointer != ours.pointer or (ours.hint and theirs.hint != ours.hint):
