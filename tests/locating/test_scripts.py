@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 import mrlib as mr
 from mrlib.tutor import checking
-from mrlib.tutor.locating import Cases, pointers
+from mrlib.tutor.locating import Cases, pointers, search
 from mrlib.tutor.locating.program import Program
+from mrlib.tutor.locating.screening import Unsafe
 from mrlib.tutor.locating.trials import Trials
 from mrlib.tutor.table import stored_tables
 
@@ -118,11 +119,11 @@ def test_an_option_that_does_nothing_is_marked_with_its_warning():
 
 
 def test_the_search_starts_no_process_and_leaves_no_file(monkeypatch, capfd):
-    search, started = checking.point, []
+    point, started = checking.point, []
 
     def watched(*arguments):
         monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(a))
-        return search(*arguments)
+        return point(*arguments)
 
     monkeypatch.setattr(checking, "point", watched)
     assert pointer_for("map_script", MAPPER.replace(".lower()", ""), "map.py").mended
@@ -133,6 +134,13 @@ def test_the_search_starts_no_process_and_leaves_no_file(monkeypatch, capfd):
 @pytest.mark.parametrize("line", ["open('made', 'a').write('.')", "import os; os.mkdir('made')"])
 def test_a_script_that_reaches_outside_is_not_searched(line):
     code = f"try:\n    {line}\nexcept OSError:\n    pass\n{MAPPER.replace('.lower()', '')}"
+    assert pointer_for("map_script", code, "map.py") is None
+
+
+@pytest.mark.parametrize("line", ["max = max(1, 2)", "from re import *", "global seen"])
+def test_what_only_a_module_may_do_is_not_taken_for_an_error(line, monkeypatch):
+    monkeypatch.setattr(search, "PASSED_OVER", Unsafe)
+    code = f"{line}\n{MAPPER.replace('.lower()', '')}"
     assert pointer_for("map_script", code, "map.py") is None
 
 

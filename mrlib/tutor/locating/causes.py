@@ -12,7 +12,7 @@ from mrlib.tutor.locating.context import LOOPS
 from mrlib.tutor.locating.evidence import Evidence
 from mrlib.tutor.locating.pointers import Place, Pointer
 from mrlib.tutor.locating.steps import OutOfSteps
-from mrlib.tutor.locating.trees import Node, bound_in, emitted_by, method_called, names_in
+from mrlib.tutor.locating.trees import Node, bound_in, called_by, emitted_by, names_in
 
 MANY_TURNS = {ast.While: 20, ast.For: 1_000}  # a loop that has gone round so often may be endless
 CHANGING = ("append", "extend", "add", "update", "insert", "setdefault", "pop", "remove", "clear")
@@ -89,7 +89,7 @@ def _changed_by(node: Node) -> Node:
             return node
         case ast.Subscript(value=holder, ctx=ast.Store() | ast.Del()):
             pass
-        case ast.Call(func=ast.Attribute(value=holder)) if method_called(node) in CHANGING:
+        case ast.Call(func=ast.Attribute(value=holder)) if called_by(node) in CHANGING:
             pass
         case _:
             return None
@@ -154,7 +154,7 @@ def _costs(seen: Evidence) -> Iterator[Pointer]:
 
 
 def _spenders(seen: Evidence, excess: Excess, ran: list[Node]) -> list[Place]:
-    jobs = [node for node in ran if method_called(node) in STARTS_A_JOB and node.args]
+    jobs = [node for node in ran if called_by(node) in STARTS_A_JOB and node.args]
     if excess.kind in ("outputs", "jobs"):
         return [seen.place(job, COSTS[excess.kind]) for job in jobs[-1:]]
     costliest = [job for job in jobs if excess.mapper in names_in(job.args[0])]

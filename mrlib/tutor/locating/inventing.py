@@ -28,9 +28,9 @@ from mrlib.tutor.locating.trees import (
     Node,
     Site,
     build,
+    called_by,
     changed,
     is_idle,
-    method_called,
     names_in,
     sites,
 )
@@ -112,7 +112,7 @@ def _advice_at(site: Site) -> str:
         site = site.above
     holders = (ast.Assign, ast.AugAssign, ast.Return, ast.Yield, ast.YieldFrom)
     is_held = site.field == "value" and isinstance(site.parent, holders)
-    is_added = site.field == "args" and method_called(site.parent) == "append"
+    is_added = site.field == "args" and called_by(site.parent) == "append"
     is_walked = site.field == "iter" and isinstance(site.parent, ast.For)
     return VALUE if is_held or is_added or is_walked else ""
 

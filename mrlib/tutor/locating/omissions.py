@@ -25,6 +25,7 @@ from mrlib.tutor.locating.trees import (
 
 COLLECTIONS = (list, tuple, set, dict, range, GeneratorType, map, filter, zip, MappingView)
 EMPTY = ("0", "[]", "''", "{}", "()", "set()")
+SORT_KEYS = ("p[1]", "p[0]", "-p[1]", "p", "len(p)", "(-p[1], p[0])", "(-p[0], p[1])", "p[::-1]")
 CASE = "Look at the capital and small letters in this value."
 ORDER = "Look at the order of the items here."
 PART = "Look at whether you want the whole of this, or a part."
@@ -220,16 +221,7 @@ def orderings(at: Context) -> Iterator[Change]:
     elif len(node.args) == 1:
         fallback = [*node.keywords, ast.keyword("default", ast.Constant(0))]
         yield Change(changed(node, keywords=fallback), "Look at what this does with no items.")
-    for key in (
-        "p[1]",
-        "p[0]",
-        "-p[1]",
-        "p",
-        "len(p)",
-        "(-p[1], p[0])",
-        "(-p[0], p[1])",
-        "p[::-1]",
-    ):
+    for key in SORT_KEYS:
         keywords = [*others, ast.keyword("key", build(f"lambda p: {key}"))]
         advice = "Look at what the items are compared by."
         yield Change(changed(node, keywords=keywords), advice, _key_of(node))

@@ -1,6 +1,7 @@
 """The student's functions as source, and copies of what they use, so that tries harm nothing."""
 
 import ast
+import builtins
 import dis
 import linecache
 import re
@@ -16,7 +17,7 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
 from mrlib.tutor.locating.screening import Unsafe, screen_code, screen_library_object
-from mrlib.tutor.locating.trees import PRINT, Node, build, changed, replaced_everywhere
+from mrlib.tutor.locating.trees import PRINT, Node, bound_in, build, changed, replaced_everywhere
 
 Namespace = dict[str, Any]
 UNCHANGING = (str, bytes, int, float, complex, type(None), range, re.Pattern, Decimal, Fraction)
@@ -140,6 +141,9 @@ def script_definition(name: str, source: str | None = None) -> Definition:
     if not 0 < len(nodes) <= MOST_NODES:
         raise Unsafe("its script is empty or too long")
     screen_code(nodes, {}, is_script=True)
+    called = {getattr(node.func, "id", "") for node in nodes if isinstance(node, ast.Call)}
+    if set(bound_in(ast.Module(body, []))) & called & vars(builtins).keys():
+        raise Unsafe("its script sets a built-in name that it calls")  # as only a module may
     for node in nodes:
         if isinstance(node, ast.Name) and node.id == "print":
             node.id = PRINT
@@ -151,6 +155,10 @@ def script_definition(name: str, source: str | None = None) -> Definition:
     body = replaced_everywhere(body, scopes.get)
     function = ast.copy_location(changed(build("def _(): 0"), name=name, body=body), body[0])
     function.end_lineno, function.end_col_offset = body[-1].end_lineno, body[-1].end_col_offset
+    try:
+        compile(ast.Module([function], []), name, "exec")
+    except SyntaxError as error:  # such as `import *`
+        raise Unsafe(f"{name} can't be made a function") from error
     return Definition(name, function, name, source.split("\n"), True)
 
 

@@ -177,7 +177,3 @@ def called_by(node: Node) -> str:
         case ast.Call(func=ast.Name(id=called) | ast.Attribute(attr=called)):
             return called
     return ""
-
-
-def method_called(node: Node) -> str:
-    return getattr(node.func, "attr", "") if isinstance(node, ast.Call) else ""
