@@ -12,7 +12,7 @@ from mrlib.tutor.locating.outputs import Flaw, flaws
 from mrlib.tutor.locating.pointers import Pointer
 from mrlib.tutor.locating.screening import Unsafe
 from mrlib.tutor.locating.steps import OutOfSteps
-from mrlib.tutor.locating.trees import Node, called_by, emitted_by
+from mrlib.tutor.locating.trees import Node, emitted_by
 from mrlib.tutor.locating.watching import Log
 
 # The engine's names for what is wrong with the last thing that a function emitted.
@@ -92,8 +92,7 @@ def _is_handed_over(seen: Evidence, node: Node) -> bool:
     site = seen.sites[node]
     if site.above and isinstance(site.parent, ast.Tuple) and site.position == 1:
         site = site.above  # a pair's value may be passed on whole
-    is_added = site.field == "args" and called_by(site.parent) == "append"
-    return is_added or isinstance(site.parent, (ast.Return, ast.Yield, ast.YieldFrom))
+    return site.is_appended or isinstance(site.parent, (ast.Return, ast.Yield, ast.YieldFrom))
 
 
 def _dead_emits(seen: Evidence) -> Iterator[Pointer]:

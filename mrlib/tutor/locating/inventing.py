@@ -28,7 +28,6 @@ from mrlib.tutor.locating.trees import (
     Node,
     Site,
     build,
-    called_by,
     changed,
     is_idle,
     names_in,
@@ -112,9 +111,8 @@ def _advice_at(site: Site) -> str:
         site = site.above
     holders = (ast.Assign, ast.AugAssign, ast.Return, ast.Yield, ast.YieldFrom)
     is_held = site.field == "value" and isinstance(site.parent, holders)
-    is_added = site.field == "args" and called_by(site.parent) == "append"
     is_walked = site.field == "iter" and isinstance(site.parent, ast.For)
-    return VALUE if is_held or is_added or is_walked else ""
+    return VALUE if is_held or site.is_appended or is_walked else ""
 
 
 def _is_operand(site: Site) -> bool:

@@ -121,8 +121,7 @@ def _keeps_its_item(seen: Evidence, loop: Node) -> bool:
     scope = loop if isinstance(loop, ast.For) else seen.sites[loop].parent
     item = item_of(loop).id
     for site in (seen.sites[use] for use in ast.walk(scope) if getattr(use, "id", "") == item):
-        is_added = site.field == "args" and called_by(site.parent) == "append"
-        if is_added or site.field == "elt" or isinstance(site.parent, ast.List):
+        if site.is_appended or site.field == "elt" or isinstance(site.parent, ast.List):
             return True
     return False
 

@@ -23,6 +23,10 @@ class Site(NamedTuple):
     def parent(self) -> Node:
         return self.above.node if self.above else None
 
+    @property
+    def is_appended(self) -> bool:
+        return self.field == "args" and called_by(self.parent) == "append"
+
     def upward(self) -> Iterator["Site"]:
         yield self
         if self.above:
