@@ -75,3 +75,11 @@ def test_counters_are_kept_and_error_output_is_shown(capsys):
 def test_a_wrong_argument_is_named(arguments, message):
     with pytest.raises(mr.JobError, match=message):
         mr.streaming(**arguments)
+
+
+def test_a_scripts_traceback_is_plain_text_though_jupyter_forces_colour(monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    Path("broken.py").write_text("1 / 0\n")
+    with pytest.raises(mr.JobError, match="ZeroDivisionError: division by zero") as failure:
+        mr.streaming("broken.py", lines=["a"])
+    assert "\x1b" not in str(failure.value)

@@ -41,6 +41,7 @@ class Scripts:
             if command not in _PASSING and (role == "mapper" or options.reducers)
         }
         self.environment = os.environ | {"PYTHONUTF8": "1", "PYTHONUNBUFFERED": ""}
+        self.environment["PYTHON_COLORS"] = "0"  # Jupyter forces colour, and we quote tracebacks
         for name, value in options.properties.items():
             self.environment[re.sub(r"[^A-Za-z0-9]", "_", name)] = value
         self.environment |= variables
